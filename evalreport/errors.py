@@ -1,0 +1,13 @@
+"""The failures that are explained to the user instead of shown as a traceback."""
+
+
+class EvalReportError(Exception):
+    """A failure with a known cause. The message says what happened and what to do."""
+
+
+class InputError(EvalReportError):
+    """The config or the data is wrong (exit status 2). The message says where, what was found and what to do."""
+
+
+class RunError(EvalReportError):
+    """The surroundings failed: the disk, a missing library, a server (exit status 4)."""

@@ -1,0 +1,381 @@
+"""What a run found, as plain tables. Every report is drawn from this alone, and `result.json` holds it whole.
+
+Where a model has repeats, its values are means over them, and its curves and counts are those of its first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+FORMAT = 1
+
+Slice = dict[str, str | None]
+Outcome = Literal["better", "worse", "inconclusive"]
+GateOutcome = Literal["pass", "fail", "inconclusive"]
+# With gates: passed, blocked, undecided. Without: how the best other model does against the baseline on the primary,
+# or "described" if nothing was tested (one model, or no intervals).
+Verdict = Literal["passed", "blocked", "undecided", "better", "worse", "unclear", "described"]
+Series = list[float | None]
+
+_OfClass = TypedDict("_OfClass", {"class": str | None})
+
+
+class MetricInfo(TypedDict):
+    label: str
+    meaning: str
+    direction: Literal["higher", "lower", "zero"]  # which values are better
+    kind: Literal["count", "share", "index", "amount"]  # a share lies in 0..1, an index in -1..1 or below
+    measure: bool  # it comes from the config's `measures`
+
+
+class Estimate(_OfClass):
+    model: str
+    slice: Slice | None
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    se: float | None
+    df: float | None  # of the t distribution behind the interval; None for the normal
+    n: int
+    method: str | None
+    approximate: bool  # the interval may hold the truth less often than its level says
+    undefined: str | None
+
+
+class Comparison(_OfClass):
+    model: str
+    against: str
+    slice: Slice | None
+    metric: str
+    difference: float | None  # model − against
+    low: float | None
+    high: float | None
+    gain: float | None  # the difference, turned so that more is better
+    gain_low: float | None
+    gain_high: float | None
+    df: float | None
+    p: float | None
+    p_adjusted: float | None
+    method: str | None
+    outcome: Outcome | None
+
+
+class GateResult(_OfClass):
+    gate: int  # its position in the config's list
+    model: str
+    metric: str
+    slice: Slice | None
+    outcome: GateOutcome
+    min: NotRequired[float]
+    max: NotRequired[float]
+    max_regression: NotRequired[float]
+    min_improvement: NotRequired[float]
+    relative: bool
+    decide_by: Literal["interval", "estimate"]
+    # What is judged: the metric's value, or its gain over the baseline or over the model's own earlier periods.
+    judges: Literal["value", "baseline", "history"]
+    reference: float | None  # the value that a gain is measured from
+    value: float | None
+    low: float | None
+    high: float | None
+    floor: float | None  # the least and the most that `value` may be
+    ceiling: float | None
+    margin: float | None  # how far `value` is inside the nearer bound; negative if outside
+    binding: bool  # False for an inconclusive outcome that `inconclusive: allow` keeps out of the exit status
+    rows_needed: int | None  # about how many rows, in its slice, would settle an inconclusive gate
+    reason: str | None  # why it is inconclusive, if not simply because the interval spans the bound
+
+
+class SliceInfo(TypedDict):
+    slice: Slice
+    n: int
+    small: bool
+    one_class: bool
+
+
+class ModelInfo(TypedDict):
+    name: str
+    about: dict[str, str]
+    scores: Literal["probability", "logit", "raw"] | None
+    # "prediction" is a column of the file; "top" the highest score; "fixed" a threshold; then a rule's `fit_on`.
+    decided_by: Literal["prediction", "top", "fixed", "folds", "validation", "all"] | None
+    rule: str | None  # in words: "the highest recall with precision at least 0.9"
+    repeats: list[str]
+    dropped: int
+
+
+class ClassInfo(TypedDict):
+    name: str
+    rows: float  # with weights, their sum
+
+
+class Trivial(TypedDict):
+    """What a model that ignores its input would score."""
+
+    description: str  # "always predicting “ham”"
+    values: dict[str, float | None]
+
+
+class RepeatValues(TypedDict):
+    model: str
+    metric: str
+    values: Series  # in the order of ModelInfo.repeats
+
+
+class FoldSpread(TypedDict):
+    model: str
+    metric: str
+    column: str
+    folds: int
+    mean: float
+    sd: float
+
+
+class ChangedRow(TypedDict):
+    id: str
+    truth: str | None  # class names; None in regression
+    before: str | None
+    after: str | None
+    severity: float | None  # the probability given to the wrong answer; in regression, how much the error grew
+    examples: dict[str, str | None]
+
+
+class ChangeCount(TypedDict):
+    slice: Slice
+    n: int
+    fixed: int
+    broke: int
+
+
+class Changes(TypedDict):
+    """Rows that a model gets right and the baseline wrong (fixed), and the reverse (broke)."""
+
+    model: str
+    fixed: int
+    broke: int
+    tolerance: float | None  # in regression, a row is right if its error is no larger
+    slices: list[ChangeCount]  # where the share of broken rows is highest first
+    worst: list[ChangedRow]  # of the broken rows
+
+
+class Curve(_OfClass):
+    """Points of the ROC and the precision-recall curve, from the highest threshold down."""
+
+    model: str
+    fpr: Series
+    recall: Series
+    precision: Series
+
+
+class Sweep(TypedDict):
+    """Exact binary results at rising thresholds. Models with probabilities or logits share their thresholds."""
+
+    model: str
+    thresholds: list[float]
+    values: dict[str, Series]  # tn fp fn tp precision recall f1 fpr, and cost with `costs`
+
+
+class Histogram(TypedDict):
+    model: str
+    of: str  # binary: the class whose scores these are. Regression: "error", which is prediction − truth
+    edges: list[float]
+    shares: list[float]  # of all its rows, so they sum to less than 1 where outliers lie beyond the edges
+
+
+class Calibration(TypedDict):
+    """The bins that hold any rows."""
+
+    model: str
+    predicted: list[float]
+    observed: list[float]
+    shares: list[float]
+
+
+class Confusion(TypedDict):
+    """The cells that are not empty, as positions in Result.classes. One past the last is an invalid answer."""
+
+    model: str
+    truth: list[int]
+    predicted: list[int]
+    counts: list[float]
+
+
+class InvalidAnswer(TypedDict):
+    model: str
+    text: str | None  # None unless the config names `examples`
+    count: int
+
+
+class Cloud(TypedDict):
+    """Rows as points. If they are many, the occupied cells of a grid: their centres and counts."""
+
+    model: str
+    of: Literal["prediction", "error"]  # y; x is the truth for a prediction, and the prediction for an error
+    x: list[float]
+    y: list[float]
+    counts: list[float] | None
+    cell: list[float] | None  # width and height
+    outside: float  # the share of rows beyond the grid
+
+
+class ErrorByRange(TypedDict):
+    model: str
+    edges: list[float]  # of ranges of the truth that hold about equal shares
+    shares: list[float]
+    mae: Series
+    bias: Series
+
+
+class ChartData(TypedDict, total=False):
+    curves: list[Curve]  # of many classes, only the worst and the most changed
+    sweeps: list[Sweep]
+    histograms: list[Histogram]
+    calibration: list[Calibration]
+    confusion: list[Confusion]  # multiclass; the binary one is tn, fp, fn and tp among the estimates
+    invalid: list[InvalidAnswer]
+    clouds: list[Cloud]
+    error_by_range: list[ErrorByRange]
+
+
+class InputFile(TypedDict):
+    name: str  # as the config gives it, without secrets
+    bytes: int | None  # None for a table in memory
+    sha256: str | None
+    rows: int
+
+
+class Provenance(TypedDict):
+    time: str  # ISO 8601, UTC
+    config_name: str
+    config: str
+    files: list[InputFile]
+    versions: dict[str, str]
+    commit: str | None
+
+
+class Evidence(TypedDict):
+    matched_by: str
+    weighted: bool
+    groups: int | None
+    unlabelled: int
+    dropped: int
+    rank_error: float | None  # on a cluster, the most that a rank metric may differ from exact
+
+
+class Style(TypedDict, total=False):
+    logo: str  # a data URL
+    colour: str
+    paper: str
+    sections: list[str]
+    notes: str  # Markdown
+
+
+class Trend(TypedDict):
+    model: str
+    metric: str
+    periods: list[str]  # oldest first, up to this run's
+    values: Series
+    lows: Series
+    highs: Series
+
+
+class History(TypedDict):
+    trends: list[Trend]
+    previous: str | None  # the period of the run before
+    changes: list[str]  # since that run, in sentences
+    notes: list[str]  # earlier runs that are damaged or not comparable
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    task: str
+    title: str
+    description: str | None
+    period: str  # ISO 8601: the config's `period`, else the time of the run
+    rows: int
+    baseline: str
+    primary: str
+    level: float | None  # of the intervals
+    settings: dict[str, Any]  # what makes two runs' values comparable: positive class, beta, bins, costs
+    models: list[ModelInfo]
+    classes: list[ClassInfo]  # binary: negative, then positive
+    metrics: dict[str, MetricInfo]
+    shown: list[str]  # the metrics of the main table, the primary first
+    verdict: Verdict
+    leaders: list[str] | None
+    thresholds: dict[str, float | dict[str, float | None] | None]
+    gates: list[GateResult]
+    notes: list[str]  # most important first
+    estimate_rows: list[Estimate]  # "estimates" in result.json
+    comparison_rows: list[Comparison]  # "comparisons"
+    trivial: Trivial
+    slices: list[SliceInfo]
+    # Slices where a model's primary is below the baseline's, the strongest evidence first.
+    regressions: list[Comparison]
+    changes: list[Changes]
+    repeats: list[RepeatValues]
+    folds: list[FoldSpread]
+    frontiers: dict[str, list[str]]  # for each measure, the models that no other beats on both it and the primary
+    charts: ChartData
+    evidence: Evidence
+    provenance: Provenance
+    style: Style = field(default_factory=Style)
+    history: History | None = None
+    # These two stay out of result.json.
+    templates: str | None = None  # a team's folder of templates
+    changed_rows: Callable[[], Iterable[pa.Table]] | None = None  # the full list, in parts
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """One row for each model, slice, class and metric."""
+        return _frame(self.estimate_rows, Estimate)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """One row for each pair of models, slice, class and metric."""
+        return _frame(self.comparison_rows, Comparison)
+
+    @property
+    def exit_status(self) -> int:
+        """What the command line exits with: 1 if a gate failed, 3 if one is inconclusive, else 0."""
+        return {"blocked": 1, "undecided": 3}.get(self.verdict, 0)
+
+    def estimate(self, model: str, metric: str, slice: Slice | None = None, cls: str | None = None) -> Estimate | None:
+        """One value with its interval, or None if the model's columns cannot give it."""
+        return self._estimates_by_key.get(row_key(model, metric, slice, cls))
+
+    def comparison(
+        self, model: str, metric: str, slice: Slice | None = None, cls: str | None = None
+    ) -> Comparison | None:
+        """One difference against the baseline."""
+        return self._comparisons_by_key.get(row_key(model, metric, slice, cls))
+
+    @cached_property
+    def _estimates_by_key(self) -> dict[object, Estimate]:
+        return {row_key(r["model"], r["metric"], r["slice"], r["class"]): r for r in self.estimate_rows}
+
+    @cached_property
+    def _comparisons_by_key(self) -> dict[object, Comparison]:
+        rows = (r for r in self.comparison_rows if r["against"] == self.baseline)
+        return {row_key(r["model"], r["metric"], r["slice"], r["class"]): r for r in rows}
+
+
+def row_key(model: str, metric: str, slice: Slice | None, cls: str | None) -> object:
+    return model, metric, slice and frozenset(slice.items()), cls
+
+
+def _frame(rows: Iterable[Mapping[str, object]], row_type: type) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = list(rows)
+    return pd.DataFrame(rows, columns=None if rows else list(row_type.__annotations__))
