@@ -1,0 +1,29 @@
+"""Compare models from their prediction files: which is better, how sure is that, and may it ship?
+
+result = evalreport.evaluate("config/churn.yaml")
+result.estimates, result.comparisons        # pandas DataFrames
+evalreport.write(result, "out", formats=["pdf"])
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from evalreport.errors import EvalReportError, InputError, RunError
+
+if TYPE_CHECKING:
+    from evalreport.pipeline import Written, chart, evaluate, load, write
+    from evalreport.result import Result
+
+__all__ = ["EvalReportError", "InputError", "Result", "RunError", "Written", "chart", "evaluate", "load", "write"]
+
+
+if not TYPE_CHECKING:  # so that a type checker still sees a misspelt name
+
+    def __getattr__(name):
+        # Imported on first use, since `evalreport --help` passes through this file.
+        if name not in __all__:
+            raise AttributeError(f"module 'evalreport' has no attribute {name!r}")
+        return getattr(import_module("evalreport.result" if name == "Result" else "evalreport.pipeline"), name)
+
+    def __dir__():
+        return __all__
