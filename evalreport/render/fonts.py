@@ -1,0 +1,127 @@
+"""The report's fonts: which characters they draw, how wide text is, and subsets to embed in a page."""
+
+import base64
+import io
+import unicodedata
+from functools import cache, lru_cache
+from importlib.resources import files
+
+import uharfbuzz as hb
+
+REGULAR = "regular"
+BOLD = "bold"
+_SIGNS = "signs"
+_CJK = "cjk"
+# Tried in this order. The later ones are opened only for text that needs them.
+_FALLBACKS = (_SIGNS, _CJK)
+_FAMILIES = {REGULAR: "Report Text", BOLD: "Report Text", _SIGNS: "Report Signs", _CJK: "Report CJK"}
+
+# The value for CSS's `font-family`. There are two weights, 400 and 600, and no italic. Figures are tabular.
+FAMILY = '"Report Text", "Report Signs", "Report CJK", sans-serif'
+
+# What a page's script or style sheet may write that its text does not hold.
+_ALWAYS = "".join(map(chr, range(32, 127))) + "\u00a0‐–—−…·•×±≤≥‘’“”"
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian
+
+
+def visible(text: str) -> str:
+    """The text with each control character, and each one that no font has, as its code point: [U+1F680].
+
+    Line breaks and tabs stay, so a whole page can go through this.
+    """
+    if text.isascii() and text.isprintable():
+        return text
+    unseen = {ord(char): f"[U+{ord(char):04X}]" for char in set(text) if not _is_drawn(char)}
+    return text.translate(unseen) if unseen else text
+
+
+def font_faces(text: str) -> str:
+    """CSS @font-face rules for FAMILY, with subsets that cover this text (a whole page will do) as data URLs."""
+    needed: dict[str | None, set[int]] = {}
+    for char in set(text + _ALWAYS) - set("\n\r\t"):
+        needed.setdefault(_font_of(char), set()).add(ord(char))
+    needed[BOLD] = needed[REGULAR]
+    return "\n".join(
+        f'@font-face{{font-family:"{family}";font-weight:{600 if font == BOLD else 400};'
+        f'src:url(data:font/ttf;base64,{base64.b64encode(_subset(font, needed[font])).decode()}) format("truetype")}}'
+        for font, family in _FAMILIES.items()
+        if font in needed
+    )
+
+
+@lru_cache(maxsize=4096)
+def width(text: str, font: str = REGULAR) -> float:
+    """The width of a line of `visible` text at size 1, without kerning."""
+    total = 0.0
+    for char in text:
+        found = _font_of(char) or REGULAR
+        face = _font(font if found == REGULAR else found)
+        total += face.get_glyph_h_advance(face.get_nominal_glyph(ord(char)) or 0) / face.face.upem
+    return total
+
+
+def files_for(text: str, font: str = REGULAR) -> tuple[str, ...]:
+    """The font files that draw this text, in the order to try them."""
+    used = {_font_of(char) for char in text}
+    return tuple(_file(name) for name in (font, *(name for name in _FALLBACKS if name in used)))
+
+
+def _is_drawn(char: str) -> bool:
+    if char in "\n\r\t" + _JOINERS:
+        return True
+    return unicodedata.category(char) not in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and _font_of(char) is not None
+
+
+@lru_cache(maxsize=4096)
+def _font_of(char: str) -> str | None:
+    return next((name for name in (REGULAR, *_FALLBACKS) if _font(name).get_nominal_glyph(ord(char))), None)
+
+
+@cache
+def _file(font: str) -> str:
+    package, path = {
+        REGULAR: ("font_source_sans_pro", "files/SourceSansPro-Regular.ttf"),
+        BOLD: ("font_source_sans_pro", "files/SourceSansPro-Semibold.ttf"),
+        _SIGNS: ("matplotlib", "mpl-data/fonts/ttf/DejaVuSans.ttf"),
+        _CJK: ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf"),
+    }[font]
+    return str(files(package) / path)
+
+
+@cache
+def _font(font: str) -> hb.Font:
+    return hb.Font(hb.Face(hb.Blob.from_file_path(_file(font))))
+
+
+def _subset(font: str, code_points: set[int]) -> bytes:
+    request = hb.SubsetInput()
+    request.unicode_set.update(code_points)
+    request.flags = hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NOTDEF_OUTLINE
+    data: bytes = hb.subset(_font(font).face, request).blob.data
+    return _as_truetype(data) if font == _CJK else data
+
+
+def _as_truetype(data: bytes) -> bytes:
+    """Noto's CFF outlines fail PDF/A validation once they are embedded; the same shapes as TrueType pass."""
+    from fontTools.fontBuilder import FontBuilder
+    from fontTools.pens.cu2quPen import Cu2QuPen
+    from fontTools.pens.ttGlyphPen import TTGlyphPen
+    from fontTools.ttLib import TTFont
+
+    font = TTFont(io.BytesIO(data), recalcTimestamp=False)
+    glyphs = {}
+    for name, outline in font.getGlyphSet().items():
+        pen = TTGlyphPen(None)
+        outline.draw(Cu2QuPen(pen, max_err=1, reverse_direction=True))
+        glyphs[name] = pen.glyph()
+    for table in {"CFF ", "VORG", "vhea", "vmtx"} & set(font.keys()):
+        del font[table]
+    font.sfntVersion = "\0\1\0\0"
+    builder = FontBuilder(font=font)
+    builder.isTTF = True
+    builder.setupGlyf(glyphs)
+    builder.setupMaxp()
+    builder.setupPost(keepGlyphNames=False)
+    out = io.BytesIO()
+    font.save(out)
+    return out.getvalue()

@@ -1,0 +1,119 @@
+"""Numbers as text. Digits follow the uncertainty: a value is shown about as finely as it is known."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import floor, log10
+from typing import Any
+
+UNDEFINED = "–"
+_SUFFIXES = {0: "", 6: "M", 9: "B", 12: "T"}
+
+
+@dataclass(frozen=True)
+class Digits:
+    """One way to write numbers. Use the same for a whole column, so that its decimal points align."""
+
+    decimals: int
+    exponent: int = 0  # huge and tiny amounts are written in units of this power of ten
+
+    def __call__(self, value: float | None) -> str:
+        """0.912, −1,204, 3.25M or 4.1e−7."""
+        if value is None:
+            return UNDEFINED
+        text = f"{value / 10.0**self.exponent:z,.{self.decimals}f}"
+        return (text + _SUFFIXES.get(self.exponent, f"e{self.exponent}")).replace("-", "−")
+
+    def change(self, value: float | None) -> str:
+        """With its sign: +0.012. A change too small for the digits keeps its sign; no change has none."""
+        if not value:
+            return self(value)
+        return ("+" if value > 0 else "−") + self(abs(value))
+
+    def interval(self, low: float | None, high: float | None, *, signed: bool = False) -> str:
+        """0.905 to 0.919, or nothing if there is no interval."""
+        if low is None or high is None:
+            return ""
+        write = self.change if signed else self
+        return f"{write(low)} to {write(high)}"
+
+
+def digits(kind: str, rows: Iterable[Mapping[str, Any] | None]) -> Digits:
+    """For a metric of this `kind`, the digits that suit these estimates, comparisons or gates together."""
+    found = [row for row in rows if row is not None]
+    values = [row.get("value", row.get("difference")) for row in found]
+    widths = [row["high"] - row["low"] for row in found if row.get("low") is not None and row.get("high") is not None]
+    return digits_for(kind, values, widths)
+
+
+def digits_for(kind: str, values: Iterable[float | None], widths: Iterable[float] = ()) -> Digits:
+    """The same from bare values and the widths of their intervals. A typical width keeps two digits."""
+    sizes = [abs(value) for value in values if value]
+    spans = sorted(width for width in widths if width > 0)
+    if kind == "count":
+        return Digits(0 if all(size == round(size) for size in sizes) or max(sizes) >= 100 else 2)
+    largest = max(sizes or spans or [1.0])
+    if kind != "amount" and largest < 10:
+        return Digits(min(max(1 - _magnitude(spans[(len(spans) - 1) // 2]), 2), 5) if spans else 3)
+    top = _magnitude(largest)
+    last = _magnitude(spans[(len(spans) - 1) // 2]) - 1 if spans else top - 3
+    if sizes:  # the smallest value of a column should not read as zero
+        last = min(last, _magnitude(min(sizes)) - 1) if min(sizes) > largest / 1e4 else last
+    return _down_to(top, max(min(last, top - 1), top - 6))
+
+
+def number(value: float | None) -> str:
+    """A number that has no uncertainty, such as a threshold or a limit: up to four digits, no trailing zeros."""
+    if not value:
+        return UNDEFINED if value is None else "0"
+    top = _magnitude(abs(value))
+    last = next((place for place in range(top, top - 3, -1) if _is_multiple(value, place)), top - 3)
+    return _down_to(top, last)(value)
+
+
+def count(value: float | None) -> str:
+    """12,345. A sum of weights keeps decimals while it is small."""
+    return digits_for("count", [value])(value)
+
+
+def share(value: float | None) -> str:
+    """A fraction as a percentage, never rounded to none or all: 24%, 3.1%, 0.04%, 99.7%."""
+    if value is None:
+        return UNDEFINED
+    percent = 100 * value
+    gap = min(abs(percent), abs(100 - percent))
+    if 0 < gap < 0.001:
+        return "<0.001%" if percent < 50 else ">99.999%"
+    decimals = 0 if gap == 0 or gap >= 9.95 else max(1, -_magnitude(gap))
+    return Digits(decimals)(percent) + "%"
+
+
+def p_value(value: float | None) -> str:
+    """0.32, 0.004 or <0.001."""
+    if value is not None and value < 0.001:
+        return "<0.001"
+    return Digits(3 if value is not None and value < 0.1 else 2)(value)
+
+
+def ticks(values: Sequence[float]) -> list[str]:
+    """Evenly spaced marks of an axis, with just the digits that tell them apart."""
+    if len(values) < 2:
+        return [number(value) for value in values]
+    step = abs(values[1] - values[0])
+    place = _magnitude(step)
+    write = _down_to(_magnitude(max(map(abs, values))), place if _is_multiple(step, place) else place - 1)
+    return ["0" if abs(value) < step / 1e6 else write(value) for value in values]
+
+
+def _down_to(top: int, last: int) -> Digits:
+    """For numbers whose first digit stands at 10**top, shown down to 10**last."""
+    exponent = top if top >= 15 or top < -4 else top // 3 * 3 if top >= 6 and last >= 2 else 0
+    return Digits(max(exponent - last, 0), exponent)
+
+
+def _magnitude(size: float) -> int:
+    return floor(log10(size) + 1e-9)
+
+
+def _is_multiple(value: float, place: int) -> bool:
+    units: float = value / 10.0**place
+    return abs(units - round(units)) < 1e-6

@@ -1,0 +1,136 @@
+"""The look that pages and charts share: type sizes, colours, and how each model is marked and named."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import inf
+from os.path import commonprefix
+
+from evalreport.result import Result
+
+# Type sizes in points. Charts use the first two.
+SMALL, LABEL, BODY, LEAD, HEADING, TITLE = 8.0, 9.0, 10.0, 12.5, 16.0, 22.0
+
+INK = "#1f2429"
+MUTED = "#59626b"
+REST = "#b3b9bf"  # the models that are not featured
+RULE = "#e4e7ea"
+PAPER = "#ffffff"
+BETTER = "#0b6aa8"
+WORSE = "#b8430b"
+
+# Charts are drawn once, for white paper. A dark page shows them, and its own model marks, through this CSS filter.
+DARK_FILTER = "invert(0.9) hue-rotate(180deg)"
+
+# Closed outlines around (0, 0) with y upward, of about equal weight. The circle has no corners.
+MARKERS: dict[str, tuple[tuple[float, float], ...]] = {
+    "circle": (),
+    "square": ((-0.88, -0.88), (0.88, -0.88), (0.88, 0.88), (-0.88, 0.88)),
+    "triangle": ((-1.15, -0.85), (1.15, -0.85), (0, 1.2)),
+    "diamond": ((-1.22, 0), (0, -1.22), (1.22, 0), (0, 1.22)),
+    "wedge": ((-1.15, 0.85), (0, -1.2), (1.15, 0.85)),
+    "arrow": ((-0.85, -1.15), (1.2, 0), (-0.85, 1.15)),
+    "bowtie": ((-1.05, -1), (0, -0.3), (1.05, -1), (1.05, 1), (0, 0.3), (-1.05, 1)),
+}
+
+# Okabe and Ito's colours, ordered so that neighbours also differ in grey. The first is the baseline's.
+_STYLES: tuple[tuple[str, str, tuple[float, ...]], ...] = (
+    ("#3a4047", "square", (3.2, 1.6)),
+    ("#0072b2", "circle", ()),
+    ("#e09600", "triangle", (6, 1.4)),
+    ("#009e73", "diamond", (1.1, 1.1)),
+    ("#cc79a7", "wedge", (5, 1.2, 1.1, 1.2)),
+    ("#d55e00", "arrow", (2.2, 1)),
+    ("#56b4e9", "bowtie", (4, 1, 1, 1, 1, 1)),
+)
+FEATURED_OF_MANY = 5
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one model is drawn, everywhere."""
+
+    colour: str
+    marker: str  # a key of MARKERS
+    dash: tuple[float, ...]  # lengths on and off, in line widths; empty for a solid line
+    featured: bool
+
+    @property
+    def symbol(self) -> str:
+        """The marker as SVG path data, for a `viewBox` of "-1.3 -1.3 2.6 2.6"."""
+        if corners := MARKERS[self.marker]:
+            return "M" + "L".join(f"{x:g} {-y:g}" for x, y in corners) + "Z"
+        return "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z"
+
+
+def ranked(result: Result, metric: str | None = None) -> list[str]:
+    """All models, the best on a metric (the primary) first and those without a value last."""
+    metric = metric or result.primary
+    direction = result.metrics[metric]["direction"]
+
+    def badness(model: str) -> float:
+        estimate = result.estimate(model, metric)
+        if estimate is None or (value := estimate["value"]) is None:
+            return inf
+        return {"higher": -value, "lower": value, "zero": abs(value)}[direction]
+
+    return sorted((model["name"] for model in result.models), key=badness)
+
+
+def featured(result: Result) -> list[str]:
+    """The models drawn in colour: the baseline, then in config order all others or, of many, the best few."""
+    others = [model["name"] for model in result.models if model["name"] != result.baseline]
+    if len(others) >= len(_STYLES):
+        best = [model for model in ranked(result) if model != result.baseline][: FEATURED_OF_MANY - 1]
+        others = [model for model in others if model in best]
+    return [result.baseline, *others]
+
+
+def looks(result: Result) -> dict[str, Look]:
+    """Every model's look, in config order."""
+    styles = _STYLES if len(result.models) > 1 else _STYLES[1:]
+    chosen = {model: Look(*style, True) for model, style in zip(featured(result), styles, strict=False)}
+    return {model["name"]: chosen.get(model["name"], Look(REST, "circle", (), False)) for model in result.models}
+
+
+def shorten(names: Iterable[str], limit: float = 28, width: Callable[[str], float] = len) -> dict[str, str]:
+    """Each name cut to a `width` of at most `limit`, keeping the parts that tell it from the others."""
+    unique = list(dict.fromkeys(names))
+    short = {name: _cut(name, limit, width) for name in unique}
+    for clash in [text for text, count in Counter(short.values()).items() if count > 1]:
+        alike = [name for name in unique if short[name] == clash]
+        cores = _without_shared_words(alike)
+        short.update({n: _cut(core, limit, width) for n, core in zip(alike, cores, strict=True) if n != clash})
+    counts = Counter(short.values())
+    for position, name in enumerate(unique, 1):
+        if counts[short[name]] > 1 and short[name] != name:
+            number = f" #{position}"
+            short[name] = _cut(name, limit - width(number), width) + number
+    return short
+
+
+def _cut(name: str, limit: float, width: Callable[[str], float]) -> str:
+    """Drops the middle, since names tend to differ at one end."""
+    full = width(name)
+    if full <= limit:
+        return name
+    for kept in range(min(len(name) - 1, int(len(name) * limit / full) + 3), 1, -1):
+        text = name[: (kept + 1) // 2].rstrip() + "…" + name[-(kept // 2) :].lstrip()
+        if width(text) <= limit:
+            return text
+    return name[:1] + "…"
+
+
+def _without_shared_words(names: list[str]) -> list[str]:
+    """Replaces the start and the end that all names share, but for the word in which they part."""
+    start = _whole_words(commonprefix(names))
+    end = _whole_words(commonprefix([name[start:][::-1] for name in names]))
+    return ["…" * bool(start) + name[start : len(name) - end] + "…" * bool(end) for name in names]
+
+
+def _whole_words(shared: str) -> int:
+    """How much of a shared start can go: up to its last separator, leaving a few letters at most."""
+    stop = len(shared)
+    while stop and shared[stop - 1].isalnum() and len(shared) - stop < 6:
+        stop -= 1
+    return stop
