@@ -1,0 +1,22 @@
+"""Keeps the passwords and signed query strings of URLs out of reports, results and messages."""
+
+import re
+
+_MASK = "***"
+# A password may itself hold "@" or "/", so it runs to the last "@". Digits and a slash are a port instead.
+_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//)(?P<secret>[^\s\"]{1,2048})(?=@)")
+# Other schemes put a container or a user there; on the web it is a token.
+_TOKEN = re.compile(r"(?P<kept>https?://)(?P<secret>[^\s/:@\"']{1,2048})(?=@[^\s/@:]*(?::\d+)?(?:[/\s\"']|$))", re.I)
+_QUERY = re.compile(r"(?P<kept>://[^\s?\"']{0,2048}\?)(?P<secret>[^\s\"']*[^\s\"',.:;)\]])")
+_VARIABLE = re.compile(r"\$\{\w+\}")
+
+
+def mask_secrets(text: str) -> str:
+    """The text with every URL's password and query replaced by ***. A bare `${NAME}` gives nothing away and stays."""
+    for pattern in (_PASSWORD, _TOKEN, _QUERY):
+        text = pattern.sub(_mask, text)
+    return text
+
+
+def _mask(found: re.Match[str]) -> str:
+    return found[0] if _VARIABLE.fullmatch(found["secret"]) else found["kept"] + _MASK
