@@ -1,0 +1,27 @@
+"""Summaries of other columns, such as latency or price."""
+
+import re
+
+from evalreport.metrics.metric import Metric, mean_of, tallied
+
+
+def quantile_of(summary: str) -> float | None:
+    """0.95 for "p95", 0.5 for "median", and None for anything else."""
+    if summary == "median":
+        return 0.5
+    match = re.fullmatch(r"p(\d{1,2}(\.\d+)?)", summary)
+    return float(match[1]) / 100 if match else None
+
+
+def measure_name(column: str, summary: str) -> str:
+    return f"{column}_{summary}"
+
+
+def measure_metric(column: str, summary: str) -> Metric:
+    name, words = measure_name(column, summary), column.replace("_", " ")
+    label = f"{words} ({summary})"
+    share = quantile_of(summary)
+    if share is None:
+        return Metric(name, label, f"The mean of {words}.", mean_of(name), "log", "nothing", "lower", "amount")
+    meaning = f"In {share * 100:g}% of the rows, {words} is no more than this."
+    return Metric(name, label, meaning, tallied(name), "quantile", "nothing", "lower", "amount")

@@ -1,0 +1,62 @@
+"""A metric is a formula over sums, with the facts needed to judge and explain it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# Sums by name. Formulas touch only trailing axes, so one serves every model, threshold and left-out block at once.
+Totals = Mapping[str, Array]
+Formula = Callable[[Totals], Array]
+Need = Literal["decisions", "scores", "probabilities", "confidence", "nothing"]
+# How the interval is built; see stats/intervals.py.
+Recipe = Literal["rate", "counts", "auc", "ranks", "average", "gap", "log", "fit", "correlation", "quantile", "mean"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The config's settings that change which metrics there are, or their values."""
+
+    beta: float = 2
+    top_k: int = 5
+    calibration_bins: int = 15
+    costs: bool = False
+    measures: tuple[tuple[str, str], ...] = ()  # column and summary: ("latency_ms", "p95")
+
+
+def all_rows(t: Totals) -> Array:
+    return t["weight"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    meaning: str
+    formula: Formula  # NaN where the value is undefined
+    interval: Recipe | None
+    needs: Need = "decisions"
+    direction: Literal["higher", "lower", "zero"] = "higher"
+    kind: Literal["count", "share", "index", "amount"] = "share"
+    undefined: str = "there are no rows with any weight"
+    evidence: Formula = all_rows  # the weight of the rows that the value rests on, such as the positives for recall
+    per_class: bool = False
+    approximate: bool = False  # its interval is known to fall short of its level
+
+
+def ratio(top: Array | float, bottom: Array) -> Array:
+    """NaN where there is nothing to divide by."""
+    divided: Array = top / np.where(bottom > 0, bottom, np.nan)
+    return divided
+
+
+def mean_of(name: str) -> Formula:
+    return lambda t: ratio(t[name], t["weight"])
+
+
+def tallied(name: str) -> Formula:
+    """For a value that needs the rows in order, and so is worked out with the tally."""
+    return lambda t: t[name]

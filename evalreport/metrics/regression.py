@@ -1,0 +1,106 @@
+"""Metrics of predicted numbers.
+
+A tally of moments holds the sums of a, b, a², b² and ab. Both are measured from their medians, so that large offsets
+such as timestamps cost no digits, and a constant has a variance of exactly 0.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evalreport.metrics.metric import Array, Formula, Metric, Options, Recipe, Totals, mean_of, ratio, tallied
+
+
+def _log_error(truth: Array, predicted: Array) -> Array:
+    defined = (truth > -1) & (predicted > -1)
+    # The logarithm of the ratio keeps its digits where a difference of two logarithms would not.
+    relative = np.where(defined, ratio(predicted - truth, truth + 1), np.nan)
+    with np.errstate(divide="ignore"):
+        squared: Array = np.log1p(relative) ** 2
+    return squared
+
+
+# Each row's loss, given the truth and the prediction. One NaN leaves the metric undefined.
+ROW_LOSSES: dict[str, Callable[[Array, Array], Array]] = {
+    "error": lambda y, p: p - y,
+    "absolute_error": lambda y, p: np.abs(p - y),
+    "squared_error": lambda y, p: (p - y) ** 2,
+    "squared_log_error": _log_error,
+    "relative_error": lambda y, p: ratio(np.abs(p - y), np.abs(y)),
+    # Predicting 0 for 0 is no error.
+    "symmetric_error": lambda y, p: 2 * np.abs(p - y) / np.maximum(np.abs(p) + np.abs(y), np.finfo(float).tiny),
+}
+
+
+def _scatter(t: Totals, name: str) -> tuple[Array, Array, Array]:
+    """The sums of squares of a and of b about their means, and of their products."""
+    a, b, aa, bb, ab = np.moveaxis(t[name], -1, 0)
+    weight = t["weight"]
+    return np.maximum(aa - a * a / weight, 0), np.maximum(bb - b * b / weight, 0), ab - a * b / weight
+
+
+def truth_variance(t: Totals) -> Array:
+    return ratio(_scatter(t, "values")[0], t["weight"])
+
+
+def correlation(name: str) -> Formula:
+    def formula(t: Totals) -> Array:
+        aa, bb, ab = _scatter(t, name)
+        return np.clip(ratio(ab, np.sqrt(aa) * np.sqrt(bb)), -1, 1)
+
+    return formula
+
+
+def r2(t: Totals) -> Array:
+    return 1 - ratio(t["squared_error"], _scatter(t, "values")[0])
+
+
+def explained_variance(t: Totals) -> Array:
+    truth, error, _ = _scatter(t, "errors")
+    return 1 - ratio(error, truth)
+
+
+def _root(formula: Formula) -> Formula:
+    return lambda t: np.sqrt(np.maximum(formula(t), 0))
+
+
+def _error(name: str, label: str, meaning: str, formula: Formula, recipe: Recipe | None, why: str = "") -> Metric:
+    return Metric(name, label, meaning, formula, recipe, "decisions", "lower", "amount", why or Metric.undefined)
+
+
+def _fit(name: str, label: str, meaning: str, formula: Formula, recipe: Recipe, why: str) -> Metric:
+    return Metric(name, label, meaning, formula, recipe, kind="index", undefined=why)
+
+
+CONSTANT_TRUTH = "the truth is constant"
+CONSTANT = "the truth or the prediction is constant"
+
+
+# fmt: off
+def regression_metrics(options: Options) -> list[Metric]:
+    return [
+        _error("mae", "Mean absolute error", "How far off a prediction is, on average.", mean_of("absolute_error"), "log"),
+        _error("mse", "Mean squared error", "The mean of the squared errors.", mean_of("squared_error"), "log"),
+        _error("rmse", "RMSE", "The typical error, with large errors counting extra.",
+               _root(mean_of("squared_error")), "log"),
+        _error("rmsle", "RMSLE", "RMSE of the logarithms: being off by a factor costs the same at any size.",
+               _root(mean_of("squared_log_error")), "log", "a value is −1 or less, and has no logarithm"),
+        _error("mape", "MAPE", "The mean error as a fraction of the truth.",
+               mean_of("relative_error"), "log", "a true value is zero"),
+        _error("smape", "Symmetric MAPE", "The mean error as a fraction of the mean size of truth and prediction.",
+               mean_of("symmetric_error"), "log"),
+        _error("median_ae", "Median absolute error", "Half of the rows are off by less than this.",
+               tallied("median_ae"), "quantile"),
+        _error("max_error", "Largest error", "How far off the worst prediction is.", tallied("max_error"), None),
+        Metric("bias", "Bias", "The mean of prediction minus truth: above 0, the model predicts too high.",
+               mean_of("error"), "mean", direction="zero", kind="amount"),
+        _fit("r2", "R²", "The share of the truth’s variation that the model accounts for. Always predicting the mean scores 0.",
+             r2, "fit", CONSTANT_TRUTH),
+        _fit("explained_variance", "Explained variance", "Like R², but forgiving a constant offset.",
+             explained_variance, "fit", CONSTANT_TRUTH),
+        _fit("pearson", "Pearson correlation", "How closely predictions and truth follow a straight line.",
+             correlation("values"), "correlation", CONSTANT),
+        _fit("spearman", "Spearman correlation", "How closely the predictions put the rows in their true order.",
+             correlation("ranks"), "correlation", CONSTANT),
+    ]
+# fmt: on
