@@ -1,0 +1,144 @@
+"""What a report is made of, as data: all text is final, and no format's markup is in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    note: str = ""  # a quieter second line, such as the interval
+    outcome: str | None = None  # better, worse, pass, fail, unclear or inconclusive
+    flag: str | None = None  # better or worse, written before a number
+    value: float | None = None  # to sort by
+    model: str | None = None  # whose mark stands before the text
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    note: str = ""
+    numeric: bool = True
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of each row names it."""
+
+    kind: ClassVar = "table"
+    title: str
+    hint: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    printed: int | None = None  # the PDF holds only this many rows; with 0 the table is folded on screen
+    total: int | None = None  # how many rows there would be, if `rows` is only the first of them
+    rest: str = "metrics.csv"  # where the others are
+    footnotes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar = "text"
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    text: str
+    outcome: str | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    kind: ClassVar = "facts"
+    facts: Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class Code:
+    kind: ClassVar = "code"
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    kind: ClassVar = "notes"
+    markdown: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One chart, drawn."""
+
+    name: str
+    which: dict[str, str]
+    url: str
+    alt: str
+    width: float  # millimetres
+    height: float
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One chart, or the same chart for several models or classes."""
+
+    title: str
+    hint: str
+    panels: Sequence[Panel]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One figure, or two of one panel each that stand side by side."""
+
+    kind: ClassVar = "figures"
+    figures: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    model: str
+    name: str
+    values: dict[str, str]  # tn, tn_share and so on, the rates, and "threshold"
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """Binary confusion matrices."""
+
+    kind: ClassVar = "matrices"
+    title: str
+    hint: str
+    negative: str
+    positive: str
+    rates: dict[str, str]  # metric → label
+    matrices: Sequence[Matrix]
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Results at each threshold of the models that share a scale, ready to be shown."""
+
+    kind: ClassVar = "slider"
+    label: str
+    start: int
+    thresholds: list[str]
+    values: dict[str, dict[str, list[str]]]  # model → a key of Matrix.values → its text at each threshold
+
+
+Block = Table | Text | Facts | Code | Notes | Figures | Matrices | Slider
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    blocks: Sequence[Block]

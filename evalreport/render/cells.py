@@ -1,0 +1,108 @@
+"""Estimates and comparisons as table cells, and the tables that several sections build from them."""
+
+from collections.abc import Iterable, Sequence
+
+from evalreport.render import numbers, theme, words
+from evalreport.render.blocks import Cell, Column
+from evalreport.render.numbers import Digits
+from evalreport.result import Comparison, Estimate, Result
+
+APPROXIMATE = "≈"
+
+
+def estimate_cell(estimate: Estimate | None, write: Digits, comparison: Comparison | None = None) -> Cell:
+    """The value over its interval, flagged only if the evidence supports a difference from the baseline."""
+    if estimate is None:
+        return Cell(numbers.UNDEFINED)
+    if estimate["value"] is None:
+        return Cell("undefined")
+    interval = write.interval(estimate["low"], estimate["high"])
+    note = f"{APPROXIMATE} {interval}" if interval and estimate["approximate"] else interval
+    return Cell(write(estimate["value"]), note, flag=_flag(comparison), value=estimate["value"])
+
+
+def change_cell(comparison: Comparison | None, write: Digits, *, flagged: bool = True) -> Cell:
+    if comparison is None or (difference := comparison["difference"]) is None:
+        return Cell(numbers.UNDEFINED)
+    interval = write.interval(comparison["low"], comparison["high"], signed=True)
+    return Cell(write.change(difference), interval, flag=_flag(comparison) if flagged else None, value=difference)
+
+
+def outcome_cell(comparison: Comparison | None) -> Cell:
+    if comparison is None or comparison["outcome"] is None:
+        return Cell("")
+    outcome = _flag(comparison) or "unclear"
+    return Cell(outcome, outcome=outcome)
+
+
+def number_cell(value: float | None, write: Digits) -> Cell:
+    return Cell(write(value), value=value)
+
+
+def count_cell(value: float, note: str = "") -> Cell:
+    return Cell(numbers.count(value), note, value=value)
+
+
+def model_cell(result: Result, model: str, name: str) -> Cell:
+    return Cell(name, _role(result, model), model=model)
+
+
+def model_column(result: Result, model: str, name: str) -> Column:
+    return Column(name, _role(result, model), model=model)
+
+
+def metric_digits(result: Result, metric: str, models: Iterable[str] | None = None) -> Digits:
+    """The digits of a metric on all rows, so that a value reads the same wherever it stands."""
+    rows = [result.estimate(model, metric) for model in models or (model["name"] for model in result.models)]
+    return numbers.digits(result.metrics[metric]["kind"], rows)
+
+
+def best_first(result: Result) -> list[str]:
+    """The baseline, then the others from the best on the primary down."""
+    return [result.baseline, *(model for model in theme.ranked(result) if model != result.baseline)]
+
+
+def model_rows(result: Result, models: Sequence[str], metrics: Sequence[str], limit: int = 90) -> list[list[Cell]]:
+    """A row for each model, with a cell for each metric."""
+    names = words.short_names(result, limit)
+    writers = {metric: metric_digits(result, metric) for metric in metrics}
+    return [
+        [
+            model_cell(result, model, names[model]),
+            *(estimate_cell(result.estimate(model, m), writers[m], result.comparison(model, m)) for m in metrics),
+        ]
+        for model in models
+    ]
+
+
+def footnotes(result: Result, estimates: Iterable[Estimate | None]) -> list[str]:
+    """Why values are undefined or absent, and what an approximate interval is."""
+    names = words.quoted_names(result)
+    undefined: dict[str, dict[str, dict[str, None]]] = {}
+    absent = approximate = False
+    for estimate in estimates:
+        if estimate is None:
+            absent = True
+        elif estimate["value"] is None:
+            reasons = undefined.setdefault(estimate["undefined"] or "", {"metrics": {}, "models": {}})
+            reasons["metrics"][words.term(result, estimate["metric"])] = None
+            reasons["models"][names[estimate["model"]]] = None
+        else:
+            approximate |= estimate["approximate"] and estimate["low"] is not None
+    notes = [
+        words.sentence(f"Undefined {words.listed(of['metrics'])} of {words.listed(of['models'], 3)}: {reason}")
+        for reason, of in list(undefined.items())[:6]
+    ]
+    if absent:
+        notes.append(f"{numbers.UNDEFINED} The model’s file lacks what this metric needs, such as scores.")
+    if approximate:
+        notes.append(f"{APPROXIMATE} An approximate interval: it may miss the true value more often than it says.")
+    return notes
+
+
+def _flag(comparison: Comparison | None) -> str | None:
+    return comparison["outcome"] if comparison and comparison["outcome"] in ("better", "worse") else None
+
+
+def _role(result: Result, model: str) -> str:
+    return "baseline" if model == result.baseline and len(result.models) > 1 else ""

@@ -1,0 +1,221 @@
+"""Page 1 as data. The HTML page, the PDF, summary.md, the terminal and a notebook all open with it."""
+
+from dataclasses import dataclass, replace
+
+from evalreport.render import cells, gates, numbers, theme, words
+from evalreport.render.blocks import Cell, Column, Fact, Table
+from evalreport.render.reason import reason, standing
+from evalreport.result import GateResult, ModelInfo, Result
+
+# The word, the tone and the sign of each verdict.
+VERDICTS = {
+    "passed": ("Passed", "good", "✓"),
+    "blocked": ("Blocked", "bad", "✕"),
+    "undecided": ("Not enough evidence", "open", "?"),
+    "better": ("Better", "good", "✓"),
+    "worse": ("Worse", "bad", "✕"),
+    "unclear": ("No clear difference", "open", "?"),
+    "described": ("Measured", "plain", "="),
+}
+_CHOSEN = {
+    "prediction": "as given in the files",
+    "top": "the class with the highest score",
+    "fixed": "fixed beforehand",
+    "folds": "judged on rows that did not choose it",
+    "validation": "chosen on a validation file",
+    "all": "chosen on these same rows, so the results are optimistic",
+}
+
+
+@dataclass(frozen=True)
+class Opening:
+    title: str
+    description: str
+    date: str
+    models: str
+    verdict: str
+    tone: str  # good, bad, open or plain
+    sign: str
+    reason: str
+    table: Table
+    findings: list[Fact]  # the ranking, the gates and the worst slice
+    evidence: list[Fact]
+    warnings: list[str]
+
+
+def opening(result: Result) -> Opening:
+    ordered = gates.worst_first(result)
+    model = ordered[0]["model"] if ordered else _challenger(result)
+    verdict, tone, sign = VERDICTS[result.verdict]
+    return Opening(
+        title=words.clip(result.title, 120),
+        description=words.clip(result.description or "", 280),
+        date=words.date(result.period),
+        models=_models(result),
+        verdict=verdict,
+        tone=tone,
+        sign=sign,
+        reason=reason(result, model, ordered[0] if ordered else None),
+        table=_table(result, _challenger(result) if model == result.baseline else model),
+        findings=_findings(result, ordered),
+        evidence=_evidence(result),
+        warnings=[words.clip(note, 400) for note in result.notes[:2]],
+    )
+
+
+def headline_metrics(result: Result) -> list[str]:
+    """Up to four: the primary, those of the worst gates, then those of the main table."""
+    gated = [gate["metric"] for gate in gates.worst_first(result) if gate["class"] is None]
+    return list(dict.fromkeys([result.primary, *gated, *result.shown]))[:4]
+
+
+def compact_table(result: Result, page: Opening, most: int = 10) -> Table:
+    """For formats without a chart: page 1's table, or with three or more models a row for each of the best."""
+    if len(result.models) < 3:
+        return page.table
+    metrics = headline_metrics(result)
+    columns = [Column("Model", numeric=False), *(Column(words.label(result, metric)) for metric in metrics)]
+    rows = cells.model_rows(result, cells.best_first(result)[:most], metrics, words.NAME_LIMIT)
+    return Table("Main results", "", columns, rows, total=len(result.models))
+
+
+def _challenger(result: Result) -> str:
+    """The best model but the baseline; if that one is not shown to be better and another is, that other."""
+    others = cells.best_first(result)[1:]
+    compared = ((model, result.comparison(model, result.primary)) for model in others)
+    matching = [model for model, comparison in compared if comparison and comparison["outcome"] == result.verdict]
+    return [*matching, *others, result.baseline][0]
+
+
+def _models(result: Result) -> str:
+    names = words.quoted_names(result)
+    baseline = names.pop(result.baseline)
+    if not names:
+        return baseline
+    spelled_out = len(names) <= 6 and sum(map(len, names.values())) <= 90
+    others = words.listed(names.values(), 6) if spelled_out else words.plural(len(names), "model")
+    return f"{others} against {baseline}"
+
+
+def _table(result: Result, model: str) -> Table:
+    names, baseline = words.short_names(result, 24), result.baseline
+    rows = []
+    for metric in headline_metrics(result):
+        write = cells.metric_digits(result, metric)
+        unusual = result.metrics[metric]["direction"] != "higher"
+        row = [Cell(words.label(result, metric), words.direction(result, metric) * unusual)]
+        new = cells.estimate_cell(result.estimate(model, metric), write)
+        if model == baseline:
+            trivial = cells.number_cell(result.trivial["values"].get(metric), write)
+            row += [replace(new, note=""), *[Cell(new.note)] * bool(result.level), trivial]
+        else:
+            old, change = (
+                cells.estimate_cell(result.estimate(baseline, metric), write),
+                result.comparison(model, metric),
+            )
+            changed = cells.change_cell(change, write, flagged=False)
+            row += [replace(cell, note="") for cell in (old, new, changed)]
+            row += [cells.outcome_cell(change)] * bool(result.level)
+        rows.append(row)
+    columns = [Column("Metric", numeric=False), Column(names[baseline], model=baseline)]
+    if model == baseline:
+        columns += [*[Column(words.interval_name(result))] * bool(result.level), Column("Trivial model")]
+    else:
+        columns += [Column(names[model], model=model), Column("Change")]
+        columns += [Column("Finding", numeric=False)] * bool(result.level)
+    return Table("Main results", "", columns, rows)
+
+
+def _findings(result: Result, ordered: list[GateResult]) -> list[Fact]:
+    names = words.quoted_names(result)
+    findings = [Fact("Ranking", text)] if (text := standing(result)) else []
+    if ordered:
+        findings.append(Fact("Gates", f"{gates.tally(result)}."))
+        for gate in [gate for gate in ordered if gate["outcome"] != "pass"][:3] or ordered[:1]:
+            word = "Closest" if gate["outcome"] == "pass" else words.capital(gates.OUTCOMES[gate["outcome"]])
+            findings.append(Fact(word, gates.line(result, gate, names[gate["model"]]), gate["outcome"]))
+    if result.slices and (text := worst_slice(result)):
+        findings.append(Fact("Worst slice", text))
+    return findings
+
+
+def worst_slice(result: Result) -> str | None:
+    names, metric = words.quoted_names(result), words.term(result, result.primary)
+    kind, tried = result.metrics[result.primary]["kind"], words.plural(len(result.slices), "slice")
+    if len(result.models) == 1:
+        found = (result.estimate(result.baseline, result.primary, info["slice"]) for info in result.slices)
+        known = [(estimate["value"], estimate) for estimate in found if estimate and estimate["value"] is not None]
+        if not known:
+            return None
+        better = result.metrics[result.primary]["direction"]
+        value, low = max(known, key=lambda pair: {"higher": -pair[0], "lower": pair[0], "zero": abs(pair[0])}[better])
+        where = f"{words.scope(low)} ({words.plural(low['n'], 'row')})"
+        return f"{words.capital(metric)} is {numbers.digits(kind, [low])(value)}{where}, the worst of {tried}."
+    if not result.regressions:
+        return f"No model falls behind {names[result.baseline]} on {metric} in any of the {tried} where it is defined."
+    worst = result.regressions[0]
+    gap = gates.gain(worst["gain"], numbers.digits(kind, [worst]))
+    text = f"{words.capital(metric)} of {names[worst['model']]} is {gap}{words.scope(worst)}"
+    if worst["outcome"] == "worse":
+        return f"{text}, more than chance explains with {tried} tried."
+    return f"{text}, which could be chance with {tried} tried." if worst["outcome"] else f"{text}."
+
+
+def _evidence(result: Result) -> list[Fact]:
+    facts = [Fact("Data", _data(result))]
+    if text := _thresholds(result):
+        facts.append(Fact("Threshold", text))
+    values = result.trivial["values"]
+    if metrics := [m for m in dict.fromkeys(("accuracy", result.primary)) if values.get(m) is not None]:
+        scores = (f"{words.term(result, m)} {cells.metric_digits(result, m)(values[m])}" for m in metrics)
+        how = words.capital(words.clip(result.trivial["description"], 120))
+        facts.append(Fact("Trivial model", f"{how} would score {words.listed(scores)}."))
+    return facts
+
+
+def _data(result: Result) -> str:
+    evidence, text = result.evidence, words.plural(result.rows, "row")
+    if evidence["groups"]:
+        text += f" in {words.plural(evidence['groups'], 'group')}"
+    if result.task == "binary":
+        negative, positive = result.classes
+        share = numbers.share(positive["rows"] / (positive["rows"] + negative["rows"] or 1))
+        many = f"{share} by weight" if evidence["weighted"] else f"{numbers.count(positive['rows'])} ({share})"
+        text += f", {many} of them {words.quote(positive['name'])}"
+    else:
+        text += ", weighted" * evidence["weighted"]
+        text += f", {words.plural(len(result.classes), 'class', 'classes')}" * bool(result.classes)
+    causes = {"without a label": evidence["unlabelled"], "without a prediction": evidence["dropped"]}
+    left_out = words.listed(f"{count:,} {cause}" for cause, count in causes.items() if count)
+    return f"{text}. Left out: {left_out}." if left_out else f"{text}. None left out."
+
+
+def _thresholds(result: Result) -> str | None:
+    if result.task not in ("binary", "multilabel"):
+        return None
+    names, featured = words.quoted_names(result), theme.featured(result)
+    ways: dict[str, dict[str, list[str]]] = {}
+    for model in result.models:
+        if model["decided_by"] and (len(ways) < 2 or chosen(model) in ways):
+            ways.setdefault(chosen(model), {}).setdefault(threshold(result, model["name"]), []).append(model["name"])
+    parts = []
+    for how, by_value in ways.items():
+        if len(by_value) == 1 and sum(map(len, by_value.values())) == len(result.models):
+            return words.sentence(f"{next(iter(by_value))}, {how}")
+        groups = sorted(by_value.items(), key=lambda item: not set(item[1]) & set(featured))
+        each = (f"{value} for {words.listed((names[name] for name in group), 2)}" for value, group in groups)
+        parts.append(words.sentence(f"{words.listed(each, 3)}: {how}"))
+    return " ".join(parts) or None
+
+
+def threshold(result: Result, model: str) -> str:
+    value = result.thresholds.get(model)
+    return "one per class" if isinstance(value, dict) else "none" if value is None else numbers.number(value)
+
+
+def chosen(model: ModelInfo) -> str:
+    """How a model's scores became decisions."""
+    if model["decided_by"] == "prediction":
+        return f"decisions {_CHOSEN['prediction']}"
+    how = _CHOSEN.get(model["decided_by"] or "", "scores only, no decisions")
+    return f"{model['rule']}, {how}" if model["rule"] else how

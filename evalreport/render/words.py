@@ -1,0 +1,92 @@
+"""How models, metrics, slices and dates are named in sentences."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from evalreport.render import numbers, theme
+from evalreport.result import Result, Slice
+
+NAME_LIMIT = 36
+_PEOPLE = ("Brier", "Cohen", "Hamming", "Jaccard", "Kolmogorov", "Matthews", "Pearson", "Spearman", "Youden")
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def short_names(result: Result, limit: int = NAME_LIMIT) -> dict[str, str]:
+    return theme.shorten((model["name"] for model in result.models), limit)
+
+
+def quoted_names(result: Result) -> dict[str, str]:
+    return {name: f"“{short}”" for name, short in short_names(result).items()}
+
+
+def quote(text: str) -> str:
+    return f"“{clip(text, NAME_LIMIT)}”"
+
+
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{numbers.count(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    """a, b and c; or a, b, c and 5 more."""
+    shown = list(items)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    return capital(text.rstrip(".")) + "."
+
+
+def label(result: Result, metric: str) -> str:
+    return result.metrics[metric]["label"]
+
+
+def term(result: Result, metric: str) -> str:
+    """A metric's label as it stands inside a sentence."""
+    text = label(result, metric)
+    return text[0].lower() + text[1:] if re.match("[A-Z][a-z]", text) and not text.startswith(_PEOPLE) else text
+
+
+def direction(result: Result, metric: str) -> str:
+    better = result.metrics[metric]["direction"]
+    return "best at zero" if better == "zero" else f"{better} is better"
+
+
+def slice_name(slice: Slice) -> str:
+    return ", ".join(
+        f"{clip(column, NAME_LIMIT)}: {'(blank)' if value is None else clip(value, NAME_LIMIT)}"
+        for column, value in slice.items()
+    )
+
+
+def scope(row: Mapping[str, Any]) -> str:
+    """What follows a metric's name if the row is about a class or a slice: " for “cat” in “region: north”"."""
+    of_class = f" for {quote(row['class'])}" if row["class"] is not None else ""
+    return of_class + (f" in “{slice_name(row['slice'])}”" if row["slice"] else "")
+
+
+def interval_name(result: Result) -> str:
+    return f"{100 * result.level:g}% interval" if result.level else "interval"
+
+
+def date(iso: str) -> str:
+    """3 March 2027, with the time if there is one. The same in every locale."""
+    moment = datetime.fromisoformat(iso)
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC)
+    day = f"{moment.day} {_MONTHS.split()[moment.month - 1]} {moment.year}"
+    return f"{day}, {moment:%H:%M}{' UTC' * bool(moment.tzinfo)}" if ":" in iso else day
