@@ -1,0 +1,97 @@
+"""From what the config names to a Table: list the files, read each, join them."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evalreport.config.schema import FileKeys
+from evalreport.errors import InputError
+from evalreport.inputs import formats
+from evalreport.inputs.buffers import from_numpy, from_strings
+from evalreport.inputs.frames import read_frame
+from evalreport.inputs.locations import Part, list_parts
+from evalreport.inputs.pieces import Piece, by_row, in_threads, join
+from evalreport.inputs.remote import is_url, shown
+from evalreport.inputs.table import Origin, Table, Want
+from evalreport.result import InputFile
+
+
+def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
+    """`source` is a path, pattern, folder or URL, or a pandas, Polars or Arrow table."""
+    want = cache(want)
+    if not isinstance(source, str | os.PathLike):
+        name = f"the {type(source).__name__}"
+        piece = read_frame(source, name, want)
+        file = InputFile(name=type(source).__name__, bytes=None, sha256=None, rows=piece.rows)
+        return _table(name, piece, [file], [Origin(0, name, partial(by_row, None))])
+    tables = list(in_threads(partial(read_part, keys=keys, want=want), list_parts(source, folder)))
+    written = os.fspath(source)
+    return join_tables(shown(written) if is_url(written) else written, tables)
+
+
+def read_part(part: Part, keys: FileKeys, want: Want) -> Table:
+    """One file. Row groups get no hash, since that is of the whole file."""
+    with part.fetched() as local, ThreadPoolExecutor(1) as beside:
+        digest = beside.submit(_fingerprint, local) if part.row_groups is None else None
+        piece = formats.read(local, keys, want)
+        size, sha256 = digest.result() if digest else (part.size, None)
+    # What the path says wins over a column of that name: a script may write the same `model` in every run.
+    from_path = {name: _constant(value, piece.rows) for name, value in part.fields.items() if want(name)}
+    header = [*piece.header, *(name for name in part.fields if name not in piece.header)]
+    file = InputFile(name=part.name, bytes=size, sha256=sha256, rows=piece.rows)
+    origin = Origin(0, part.name, partial(piece.locate, part))
+    return _table(part.name, replace(piece, header=header, columns=piece.columns | from_path), [file], [origin])
+
+
+def join_tables(name: str, tables: Sequence[Table]) -> Table:
+    """Files end to end. Those with rows must have the same wanted columns, in any order and letter case."""
+    if len(tables) == 1:
+        return replace(tables[0], name=name)
+    filled = [table for table in tables if len(table)] or [max(tables, key=lambda table: len(table.header))]
+    piece = join([_spelled_like(filled[0], table) for table in filled])
+    starts = accumulate(map(len, filled), initial=0)
+    origins = [replace(table.origins[0], start=start) for table, start in zip(filled, starts, strict=False)]
+    return _table(name, piece, [file for table in tables for file in table.files], origins)
+
+
+def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin]) -> Table:
+    columns = pa.Table.from_arrays(list(piece.columns.values()), schema=_schema(piece))
+    header = tuple(name for name in piece.header if name)
+    return Table(name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal_comma)
+
+
+def _schema(piece: Piece) -> pa.Schema:
+    return pa.schema([(name, column.type) for name, column in piece.columns.items()])
+
+
+def _spelled_like(first: Table, table: Table) -> Piece:
+    absent = {name.casefold(): name for name in first.header if name not in table.header}
+    spelling = {name: name if name in first.header else absent.get(name.casefold(), name) for name in table.header}
+    columns = {spelling[name]: table.columns[name] for name in table.columns.column_names}
+    for name in sorted(set(columns) ^ set(first.columns.column_names)):
+        lacks, has = (first, table) if name in columns else (table, first)
+        raise InputError(
+            f'{lacks.name}: no column "{name}", which {has.name} has.\n'
+            "Files that are read together need the same columns. Add it, or narrow the pattern."
+        )
+    return Piece(list(spelling.values()), columns, len(table), decimal_comma=table.decimal_comma)
+
+
+def _constant(value: str, rows: int) -> pa.ChunkedArray:
+    codes = from_numpy(np.zeros(rows, np.int8))
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, from_strings([value]), safe=False)])
+
+
+def _fingerprint(part: Part) -> tuple[int, str]:
+    with Path(part.address).open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+        return file.tell(), digest.hexdigest()

@@ -1,0 +1,85 @@
+"""Numbers as people write them: 0,5 and 1,234.5 and 87%. What could be read two ways is refused."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evalreport.inputs.buffers import from_numpy, from_strings, null_where, to_numpy
+
+EMPTY = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "null", "NULL", "\\N")
+
+# Digits may be grouped by the other mark, a space or an apostrophe; in twos too, as in India.
+_NUMBER = r"^[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} '’]\d\d\d?)*[{group} '’]\d\d\d)(?:[{point}]\d*)?|[{point}]\d+)"
+_EXPONENT = r"(?:[eE][+-]?\d+)?$"
+_WITH_POINT = _NUMBER.format(group=",", point=".") + _EXPONENT + "|^[+-]?(?i:inf|infinity|nan)$"
+_WITH_COMMA = _NUMBER.format(group=".", point=",") + _EXPONENT
+_RESPELLINGS = (
+    (r"[\x{a0}\x{202f}\x{2009}]", " "),
+    ("−", "-"),
+    (r" *\p{Sc} *", ""),
+    (r"^\((.*)\)$", r"-\1"),  # accountants' negatives
+    (" *%$", "e-2"),  # exact, which a division by 100 is not
+    ("^(?i:true)$", "1"),
+    ("^(?i:false)$", "0"),
+)
+
+
+class BadValue(Exception):
+    """A cell that cannot be read. The table that holds it adds the file, line and column."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+
+def shows_decimal_comma(cell: str) -> bool:
+    cell = cell.strip(" %")
+    return "," in cell and bool(re.match(_WITH_COMMA, cell)) and not re.match(_WITH_POINT, cell)
+
+
+def parse_numbers(written: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
+    """`decimal_comma` says that other cells of the file have one."""
+    cells = pc.utf8_trim_whitespace(written)
+    cells = null_where(pc.is_in(cells, from_strings(EMPTY)), cells)
+    if not decimal_comma:
+        try:
+            return cells.cast(pa.float64())
+        except pa.ArrowInvalid:
+            pass
+    for pattern, replacement in _RESPELLINGS:
+        if pc.any(pc.match_substring_regex(cells, pattern)).as_py():
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    filled = to_numpy(cells.is_valid())
+    point, comma = (to_numpy(pc.match_substring_regex(cells, form)) & filled for form in (_WITH_POINT, _WITH_COMMA))
+    if (neither := filled & ~point & ~comma).any():
+        row = int(neither.argmax())
+        shown = str(written[row].as_py())[:60]
+        raise BadValue(row, f'"{shown}" is not a number.\nCorrect it, or leave the cell empty if there is no value.')
+
+    has_comma, has_point = (to_numpy(pc.match_substring(cells, mark)) & filled for mark in ",.")
+    two_ways = point & comma & (has_comma | has_point)
+    says_comma, says_point = (comma & ~point).any(), (point & ~comma & (has_comma | has_point)).any()
+    if says_comma == says_point:
+        unclear = two_ways & (says_comma | (has_point if decimal_comma else has_comma))
+        if unclear.any():
+            row = int(unclear.argmax())
+            raise BadValue(row, _two_readings(written[row].as_py().strip()))
+    by_comma = comma & ~point | two_ways & (decimal_comma if says_comma == says_point else says_comma)
+    return _read(cells, by_comma)
+
+
+def _read(cells: pa.ChunkedArray, by_comma: NDArray[np.bool_]) -> pa.ChunkedArray:
+    as_comma = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
+    plain = pc.if_else(from_numpy(by_comma), as_comma, cells)
+    return pc.replace_substring_regex(plain, "[, '’]", "").cast(pa.float64())
+
+
+def _two_readings(cell: str) -> str:
+    thousands, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".")
+    return (
+        f'"{cell}" is ambiguous: {thousands} with a thousands separator, or {fraction} with a decimal mark.\n'
+        "Save the file with a decimal point and without thousands separators."
+    )
