@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from evalreport.errors import EvalReportError, InputError, RunError
 
 if TYPE_CHECKING:
-    from evalreport.pipeline import Written, chart, evaluate, load, write
-    from evalreport.result import Result
+    from evalreport.api import Result, Written, chart, evaluate, load, write
 
 __all__ = ["EvalReportError", "InputError", "Result", "RunError", "Written", "chart", "evaluate", "load", "write"]
 
@@ -23,7 +22,7 @@ if not TYPE_CHECKING:  # so that a type checker still sees a misspelt name
         # Imported on first use, since `evalreport --help` passes through this file.
         if name not in __all__:
             raise AttributeError(f"module 'evalreport' has no attribute {name!r}")
-        return getattr(import_module("evalreport.result" if name == "Result" else "evalreport.pipeline"), name)
+        return getattr(import_module("evalreport.api"), name)
 
     def __dir__():
         return __all__

@@ -1,51 +1,96 @@
-"""Read, evaluate, write."""
+"""The whole story: read, analyse, compare with earlier runs, write. Parts are imported as they are reached."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 
-from evalreport import config as configs
+from evalreport.config import Config
+from evalreport.errors import RunError
+from evalreport.outputs import make_files
+from evalreport.result import Result
+from evalreport.second_core import SecondCore
+from evalreport.tracking.runs import Stored, open_run, read_runs
+
+Progress = Callable[[str], None]
 
 
-def evaluate(config):
-    config = configs.load(config)
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluated(Result):
+    """A result that still has its config, and so can be stored as a run in any folder."""
+
+    config: Config
+
+
+@dataclass(frozen=True)
+class Written:
+    """What `write` did."""
+
+    result: Result  # as written: its history, and any gates against it, are those of the folder
+    files: list[Path]  # at the top of the folder
+    run: Path | None  # the run's own folder; None for a loaded result, which is no new run
+    problems: list[RunError]  # what failed without stopping the rest: the PDF, MLflow
+
+
+def folder_of(config: Config) -> Path:
+    assert config.output.dir  # loading fills in the default
+    return config.output.dir
+
+
+def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
+    """Everything that the data itself says."""
+    from evalreport.render.style import load_style
+
+    style = load_style(config.report)  # a wrong logo should not cost a long read
+
+    progress("Reading predictions")
     from evalreport.analysis.evaluate import analyse
     from evalreport.analysis.rowset import LocalRows
     from evalreport.inputs.read import read_predictions
-    from evalreport.render.style import load_style
     from evalreport.tracking.provenance import provenance
 
-    style = load_style(config.report)
     predictions, rows = read_predictions(config)
-    record = provenance(config.name, config.text, config.folder, predictions.files)
-    result = analyse(config, predictions, LocalRows(rows), record)
-    templates = config.report.templates
-    return replace(result, style=style, templates=str(config.folder / templates) if templates else None)
+
+    progress(f"Computing metrics on {predictions.rows:,} rows")
+    origin = provenance(config.name, config.text, config.folder, predictions.files)
+    result = analyse(config, predictions, LocalRows(rows), origin)
+    result = replace(result, style=style, templates=config.report.templates and str(config.report.templates))
+    return Evaluated(config=config, **{field.name: getattr(result, field.name) for field in fields(Result)})
 
 
-def write(result, out, formats=None):
-    from evalreport.tracking.result_json import dump
+def beside(result: Evaluated, folder: Path) -> tuple[Evaluated, Stored]:
+    """The result with the history of this folder, in place of any that it had."""
+    from evalreport.analysis.history import with_history
 
-    formats = formats or ["html", "pdf", "md"]
-    out = Path(out)
-    out.mkdir(parents=True, exist_ok=True)
-    saved = dump(result)
-    (out / "result.json").write_bytes(saved)
-    if "html" in formats:
-        from evalreport.render.html import to_html
-
-        (out / "report.html").write_text(to_html(result), encoding="utf-8")
-    if "md" in formats:
-        from evalreport.render.markdown import to_markdown
-
-        (out / "summary.md").write_text(to_markdown(result), encoding="utf-8")
-    if "pdf" in formats:
-        from evalreport.render.pdf import to_pdf
-
-        attachments = {"config.yaml": result.provenance["config"].encode(), "result.json": saved}
-        (out / "report.pdf").write_bytes(to_pdf(result, attachments))
+    stored = read_runs(folder)
+    return with_history(result, result.config, stored.runs, stored.damaged, partial(open_run, folder)), stored
 
 
-def load(path):
-    from evalreport.tracking import result_json
+def record(result: Evaluated, folder: Path, formats: Sequence[str], core: SecondCore | None = None) -> Written:
+    """Store the result as a new run. Nothing touches the disk until every file is made."""
+    from evalreport.tracking.store import add_run
 
-    return result_json.load(Path(path))
+    config = result.config
+    result, stored = beside(result, folder)
+    files, problems = make_files(result, list(dict.fromkeys([*formats, "json"])), core)
+
+    from evalreport.render.html import to_index
+
+    run = add_run(folder, result, files, seen=stored, keep=config.output.keep, index=to_index)
+    if config.mlflow:
+        from evalreport.tracking.mlflow_log import log_run
+
+        try:
+            log_run(result, config.mlflow.experiment, run, [*files, "config.yaml"])
+        except RunError as error:
+            problems.append(error)
+    return Written(result, [folder / name for name in files], run, problems)
+
+
+def rebuild(result: Result, folder: Path, formats: Sequence[str], core: SecondCore | None = None) -> Written:
+    """Write a saved result as it stands."""
+    from evalreport.tracking.store import put_files
+
+    files, problems = make_files(result, formats, core)
+    put_files(folder, files)
+    return Written(result, [folder / name for name in files], None, problems)

@@ -360,6 +360,16 @@ class Result:
         """One difference against the baseline."""
         return self._comparisons_by_key.get(row_key(model, metric, slice, cls))
 
+    def __repr__(self) -> str:
+        models = f"{len(self.models)} model{'s' * (len(self.models) != 1)}"
+        return f"<Result {self.title!r}: {self.verdict}; {self.task}, {models}, {self.rows:,} rows>"
+
+    def _repr_html_(self) -> str:
+        """In a notebook, the verdict and the main table."""
+        from evalreport.render.html import to_fragment
+
+        return to_fragment(self)
+
     @cached_property
     def _estimates_by_key(self) -> dict[object, Estimate]:
         return {row_key(r["model"], r["metric"], r["slice"], r["class"]): r for r in self.estimate_rows}

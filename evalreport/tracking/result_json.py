@@ -1,10 +1,14 @@
 """`result.json`: a Result as strict JSON, and back."""
 
-from dataclasses import fields
+from dataclasses import MISSING, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NotRequired, get_type_hints
 
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
+from typing_extensions import TypedDict
 
 from evalreport.errors import InputError
 from evalreport.result import FORMAT, Result
@@ -32,6 +36,10 @@ def dump(result: Result) -> bytes:
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
+def locate(path: Path) -> Path:
+    return path / "result.json" if path.is_dir() else path
+
+
 def load(path: Path) -> Result:
     """Read a saved result, checking every field against the types in `result.py`."""
     try:
@@ -48,28 +56,21 @@ def load(path: Path) -> Result:
             f"{path}: is in format {version}, and this evalreport reads up to format {FORMAT}. "
             "It was written by a newer version: upgrade evalreport."
         )
-    return Result(**_checked(saved, path))
+    try:
+        checked = _adapter().validate_python(saved, strict=True)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path}: is damaged at {place}: {first['msg']}. Run the config again.") from None
+    return Result(**{_SAVED[key].name: value for key, value in checked.items()})
 
 
-def _checked(saved: dict[str, Any], path: Path) -> dict[str, Any]:
-    from dataclasses import MISSING
-
-    from pydantic import TypeAdapter, ValidationError
-
-    from evalreport import result as types
-
-    values = {}
-    for key, field in _SAVED.items():
-        if key not in saved:
-            if field.default is MISSING and field.default_factory is MISSING:
-                raise InputError(f'{path}: is damaged: it lacks "{key}". Run the config again.')
-            continue
-        # One field at a time, since Result's unsaved fields name types that are never imported.
-        adapter: TypeAdapter[Any] = TypeAdapter(eval(str(field.type), vars(types)))
-        try:
-            values[field.name] = adapter.validate_python(saved[key], strict=True)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, (key, *first["loc"])))
-            raise InputError(f"{path}: is damaged at {place}: {first['msg']}. Run the config again.") from None
-    return values
+@cache
+def _adapter() -> TypeAdapter[dict[str, Any]]:
+    # The unsaved fields name types that are not imported.
+    hints = get_type_hints(Result, localns={"pa": SimpleNamespace(Table=object)})
+    keys = {
+        key: hints[f.name] if f.default is MISSING and f.default_factory is MISSING else NotRequired[hints[f.name]]
+        for key, f in _SAVED.items()
+    }
+    return TypeAdapter(TypedDict("Saved", keys))  # type: ignore[operator]

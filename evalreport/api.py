@@ -1,0 +1,88 @@
+"""The Python interface. `evalreport` itself offers these names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalreport import config as configs
+from evalreport import pipeline
+from evalreport.errors import InputError, RunError
+from evalreport.pipeline import Evaluated, Written
+from evalreport.result import Result
+from evalreport.tracking import result_json
+from evalreport.tracking.formats import DEFAULT_FORMATS, format_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Result", "Written", "chart", "evaluate", "load", "write"]
+
+AnyPath = str | os.PathLike[str]
+
+
+def evaluate(config: AnyPath | Mapping[str, Any], *, history: AnyPath | None = None) -> Result:
+    """Compare the models that a config names. Nothing is written.
+
+    Args:
+        config: A YAML file, or a dict with the same keys, in which a DataFrame may stand for any path.
+        history: The folder whose stored runs give the trends and decide gates with `against`. By default, the
+            config's output folder.
+
+    Raises:
+        InputError: The config or the data is wrong.
+    """
+    checked = configs.load(config)
+    return pipeline.beside(pipeline.assess(checked), Path(history or pipeline.folder_of(checked)))[0]
+
+
+def write(result: Result, out: AnyPath | None = None, formats: str | Iterable[str] | None = None) -> Written:
+    """Write a result's reports.
+
+    A result from `evaluate` is stored as a new run, as `evalreport run` would store it. Its trends, and its gates with
+    `against`, are worked out anew from the runs in `out`, so take the final verdict from the returned `Written.result`.
+    A result from `load` is written as it stands, as by `evalreport render`.
+
+    Args:
+        result: What `evaluate` or `load` returned.
+        out: The folder. By default the config's; a loaded result needs one.
+        formats: Some of html, pdf, json, csv, md and junit. By default the config's. A run always has json.
+
+    Raises:
+        RunError: The folder cannot be written to. Or the PDF or MLflow failed, and the rest has been written.
+    """
+    names = None if formats is None else format_names(formats)
+    if isinstance(result, Evaluated):
+        folder = Path(out or pipeline.folder_of(result.config))
+        written = pipeline.record(result, folder, result.config.output.formats if names is None else names)
+    elif out is None:
+        raise InputError("A loaded result has no folder of its own. Name one: write(result, 'out').")
+    else:
+        written = pipeline.rebuild(result, Path(out), DEFAULT_FORMATS if names is None else names)
+    if written.problems:
+        raise RunError("\n".join(map(str, written.problems)))
+    return written
+
+
+def load(path: AnyPath) -> Result:
+    """Read a saved `result.json`, or the one in a folder.
+
+    Raises:
+        InputError: It is missing, damaged, or in a newer format than this version reads.
+    """
+    return result_json.load(result_json.locate(Path(path)))
+
+
+def chart(result: Result, name: str, **which: Any) -> Figure:
+    """One of the report's charts as a matplotlib figure, which `savefig` saves as SVG or PNG.
+
+    Args:
+        result: What `evaluate` or `load` returned.
+        name: Such as "roc", "calibration" or "trend".
+        which: The variant, such as `model="candidate"`, and `width` in millimetres.
+    """
+    from evalreport.render.charts import draw
+
+    return draw(result, name, **which)

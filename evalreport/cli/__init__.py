@@ -1,0 +1,113 @@
+"""The `evalreport` command: its arguments. It imports next to nothing until it knows what is asked."""
+
+import argparse
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from evalreport.cli.console import explain, protect_streams, warn
+from evalreport.errors import InputError, RunError
+from evalreport.tracking.formats import FILE_NAMES, format_names
+
+_STATUSES = """exit status:
+  0  report written; every gate passed
+  1  report written; a gate failed
+  2  the config or the data is wrong; nothing written
+  3  report written; no gate failed, but one is inconclusive
+  4  anything else: the disk, a missing library, a server, a bug"""
+
+
+def main() -> NoReturn:
+    # Imports make many objects and no garbage, and there is no use in collecting at exit.
+    gc.set_threshold(500_000)
+    protect_streams()
+    try:
+        status = dispatch(sys.argv[1:])
+    except KeyboardInterrupt:
+        warn("Interrupted.")
+        # Dying by the signal, unlike any exit status, also stops a shell's loop.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        status = 4
+    gc.freeze()
+    sys.exit(status)
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    """Carry out a command line and give its exit status."""
+    try:
+        options = vars(_parser().parse_args(arguments))
+    except RunError as error:
+        return explain(error)
+    module, _, function = options.pop("handler").partition(":")
+    try:
+        return getattr(import_module(f"evalreport.cli.{module}"), function)(**options) or 0
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # Python's own status for these is 1, which would read as a verdict
+        return explain(error)
+
+
+def _parser() -> argparse.ArgumentParser:
+    style: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    parser = argparse.ArgumentParser(
+        prog="evalreport",
+        description="Compare models from their prediction files: which is better, how sure is that, and may it ship?",
+        epilog=_STATUSES,
+        **style,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(handler: str, purpose: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        name = handler.partition(":")[2]
+        added = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog, **style)
+        added.set_defaults(handler=handler)
+        return added
+
+    def writes(added: argparse.ArgumentParser, out: str) -> None:
+        added.add_argument("--out", type=Path, metavar="DIR", help=f"where to write (default: {out})")
+        added.add_argument("--format", dest="formats", type=_formats, metavar="LIST", help=",".join(FILE_NAMES))
+        added.add_argument("--quiet", action="store_true", help="print only what needs attention")
+
+    run = command("run:run", "evaluate configs and write their reports", _STATUSES)
+    run.add_argument("paths", nargs="+", type=Path, metavar="CONFIG")
+    writes(run, "the config's output.dir, else reports/<config name>")
+
+    init = command("commands:init", "write a first config from prediction files")
+    init.add_argument("files", nargs="+", metavar="FILE")
+    init.add_argument("--out", type=Path, default="evalreport.yaml", metavar="CONFIG", help="default: %(default)s")
+
+    check = command("commands:check", "check a config and its data, and say how they were understood")
+    check.add_argument("path", type=Path, metavar="CONFIG")
+
+    render = command("run:render", "rebuild reports from a saved result")
+    render.add_argument("path", type=Path, metavar="RESULT", help="a result.json, or its folder")
+    writes(render, "beside the result")
+
+    command("commands:history", "list the runs kept in a folder").add_argument("folder", type=Path, metavar="DIR")
+    metrics = command("commands:metrics", "list the metrics, with their direction and meaning")
+    metrics.add_argument("task", nargs="?", metavar="TASK", help="list only this task's")
+    command("commands:schema", "print the config's JSON Schema, for editors")
+    return parser
+
+
+def _formats(text: str) -> list[str]:
+    try:
+        return format_names(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, since that takes longer than all of --help."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print("evalreport", version("evalreport"))
+        parser.exit()

@@ -1,0 +1,84 @@
+"""The CSV files: `metrics.csv` and `changed_rows.csv`."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from evalreport.result import Result, Slice
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BOM = "\ufeff".encode()  # without it, Excel garbles names that are not ASCII
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe goes first. A plain number is safe.
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
+_NUMBER = r"^[+-]?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?$"
+
+_ESTIMATE = ("value", "low", "high", "se", "n", "method", "undefined")
+_COMPARISON = {
+    "difference": "difference",
+    "difference_low": "low",
+    "difference_high": "high",
+    "p": "p",
+    "p_adjusted": "p_adjusted",
+    "outcome": "outcome",
+}
+
+
+def metrics_csv(result: Result) -> bytes:
+    """One row for each estimate, with its comparison against the baseline."""
+    cell = cache(_as_text)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["model", "slice", "class", "metric", *_ESTIMATE, "against", *_COMPARISON])
+    uncompared = [None] * (1 + len(_COMPARISON))
+    for row in result.estimate_rows:
+        change = result.comparison(row["model"], row["metric"], row["slice"], row["class"])
+        names = row["model"], slice_text(row["slice"]), row["class"], row["metric"]
+        compared = [cell(change["against"]), *map(change.get, _COMPARISON.values())] if change else uncompared
+        writer.writerow([*map(cell, names), *map(row.get, _ESTIMATE), *compared])
+    return _BOM + text.getvalue().encode()
+
+
+def changed_rows_csv(parts: Iterable[pa.Table]) -> Iterator[bytes]:
+    """The file piece by piece, since it can be as long as the data."""
+    import pyarrow as pa
+    from pyarrow.csv import WriteOptions, write_csv
+
+    yield _BOM
+    for number, part in enumerate(parts):
+        safe = pa.table([_column_as_text(c) for c in part.columns], names=[_as_text(n) for n in part.column_names])
+        piece = io.BytesIO()
+        write_csv(safe, piece, WriteOptions(include_header=number == 0, batch_size=16_384))
+        yield piece.getvalue()
+
+
+def slice_text(which: Slice | None) -> str:
+    return ", ".join(f"{column}={'' if value is None else value}" for column, value in (which or {}).items())
+
+
+def _as_text(cell: str | None) -> str | None:
+    return f"'{cell}" if cell and re.match(_FORMULA, cell) and not re.match(_NUMBER, cell) else cell
+
+
+def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(column.type) and column.num_chunks:
+        # Only the distinct values need looking at.
+        return pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(c.indices, _column_as_text(c.dictionary)) for c in column.chunks]
+        )
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    formula = pc.match_substring_regex(column, _FORMULA)
+    if not pc.any(formula).as_py():
+        return column
+    marked = pc.binary_replace_slice(column, 0, 0, "'")
+    return pc.if_else(pc.and_not(formula, pc.match_substring_regex(column, _NUMBER)), marked, column)
