@@ -1,10 +1,10 @@
 """What a report is made of, as data: all text is final, and no format's markup is in it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
+
+from evalreport.render.charts import Frame
 
 
 @dataclass(frozen=True)
@@ -78,12 +78,14 @@ class Notes:
 class Panel:
     """One chart, drawn."""
 
+    id: str
     name: str
     which: dict[str, str]
     url: str
     alt: str
     width: float  # millimetres
     height: float
+    frames: tuple[Frame, ...]
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,15 @@ class Matrices:
 
 
 @dataclass(frozen=True)
+class Pointer:
+    """A ring or an upright line that a slider moves over a panel."""
+
+    panel: str
+    model: str | None  # whose colour a ring has; None for a line
+    boxes: list[tuple[float, float, float] | None]  # at each threshold: left, top and height, in % of the panel
+
+
+@dataclass(frozen=True)
 class Slider:
     """Results at each threshold of the models that share a scale, ready to be shown."""
 
@@ -132,6 +143,7 @@ class Slider:
     start: int
     thresholds: list[str]
     values: dict[str, dict[str, list[str]]]  # model → a key of Matrix.values → its text at each threshold
+    pointers: list[Pointer]
 
 
 Block = Table | Text | Facts | Code | Notes | Figures | Matrices | Slider

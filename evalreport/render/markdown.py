@@ -1,4 +1,4 @@
-"""summary.md: page 1 as a pull-request comment. Every text in it is clipped, which keeps it far below GitHub's limit."""
+"""summary.md: page 1 as a pull-request comment. Its texts are all clipped, so it stays far below GitHub's limit."""
 
 import re
 

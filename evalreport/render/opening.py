@@ -45,7 +45,7 @@ class Opening:
 
 def opening(result: Result) -> Opening:
     ordered = gates.worst_first(result)
-    model = ordered[0]["model"] if ordered else _challenger(result)
+    model = focus(result)
     verdict, tone, sign = VERDICTS[result.verdict]
     return Opening(
         title=words.clip(result.title, 120),
@@ -56,7 +56,7 @@ def opening(result: Result) -> Opening:
         tone=tone,
         sign=sign,
         reason=reason(result, model, ordered[0] if ordered else None),
-        table=_table(result, _challenger(result) if model == result.baseline else model),
+        table=_table(result, model),
         findings=_findings(result, ordered),
         evidence=_evidence(result),
         warnings=[words.clip(note, 400) for note in result.notes[:2]],
@@ -79,12 +79,13 @@ def compact_table(result: Result, page: Opening, most: int = 10) -> Table:
     return Table("Main results", "", columns, rows, total=len(result.models))
 
 
-def _challenger(result: Result) -> str:
-    """The best model but the baseline; if that one is not shown to be better and another is, that other."""
+def focus(result: Result) -> str:
+    """The model that the verdict is about: that of the deciding gate, else the best one whose finding it is."""
     others = cells.best_first(result)[1:]
+    gated = [gate["model"] for gate in gates.worst_first(result) if gate["model"] != result.baseline]
     compared = ((model, result.comparison(model, result.primary)) for model in others)
     matching = [model for model, comparison in compared if comparison and comparison["outcome"] == result.verdict]
-    return [*matching, *others, result.baseline][0]
+    return [*gated, *matching, *others, result.baseline][0]
 
 
 def _models(result: Result) -> str:

@@ -1,0 +1,95 @@
+"""The report as a tagged PDF/A-3, with its config and result attached."""
+
+import contextlib
+import io
+import logging
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from evalreport.errors import InputError, RunError
+from evalreport.render.document import Document, document, page
+from evalreport.result import Result
+
+_INSTALL = {
+    "darwin": "brew install pango",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango    (in MSYS2; set WEASYPRINT_DLL_DIRECTORIES to its bin folder)",
+    "linux": (
+        "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0    (Debian, Ubuntu)\n"
+        "  dnf install pango    (Fedora, RHEL)\n"
+        "  apk add pango harfbuzz-subset    (Alpine)"
+    ),
+}
+
+
+def require_pango() -> None:
+    """Raises a RunError with the install line if PDFs cannot be made here."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # WeasyPrint prints its own advice before it fails
+            import weasyprint  # noqa: F401
+    except OSError as error:
+        raise RunError(
+            "A PDF needs the Pango library, which could not be loaded. Install it:\n"
+            f"  {_INSTALL.get(sys.platform, _INSTALL['linux'])}\n"
+            "The other formats work without it, such as --format html,json,csv,md."
+        ) from error
+
+
+def to_pdf(result: Result, attachments: Mapping[str, bytes]) -> bytes:
+    require_pango()
+    return _write(document(result), attachments)
+
+
+def to_html_and_pdf(result: Result, attachments: Mapping[str, bytes]) -> tuple[str, bytes]:
+    """Both reports from one drawing of the charts."""
+    require_pango()
+    report = document(result)
+    return page(report, pdf=False), _write(report, attachments)
+
+
+def _write(report: Document, attachments: Mapping[str, bytes]) -> bytes:
+    from weasyprint import HTML, Attachment
+    from weasyprint.urls import FatalURLFetchingError, URLFetcher
+
+    result = report.result
+    time = datetime.fromisoformat(result.provenance["time"])
+    files = [
+        Attachment(file_obj=io.BytesIO(content), name=name, created=time, modified=time, relationship="Source")
+        for name, content in attachments.items()
+    ]
+    source = HTML(
+        string=page(report, pdf=True),
+        base_url="file:///",  # so that a relative address is refused like any other, not skipped
+        url_fetcher=URLFetcher(allowed_protocols={"data"}, fail_on_errors=True),
+    )
+    try:
+        with _failing_on_logged_errors():
+            pdf: bytes = source.write_pdf(pdf_variant="pdf/a-3a", attachments=files)
+    except FatalURLFetchingError as error:
+        raise InputError(
+            f"{result.templates or 'report.logo'}: a report loads nothing from disk or network ({str(error)[:200]}). "
+            'In a template, embed a picture with src="{{ image("name.png") }}".'
+        ) from error
+    return pdf
+
+
+@contextlib.contextmanager
+def _failing_on_logged_errors() -> Iterator[None]:
+    """WeasyPrint only logs a chart that it cannot draw, and writes the PDF without it."""
+    errors: list[str] = []
+    thread = threading.get_ident()
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread:
+                errors.append(record.getMessage()[:120])
+
+    logger, collector = logging.getLogger("weasyprint"), Collector(logging.ERROR)
+    logger.addHandler(collector)
+    try:
+        yield
+    finally:
+        logger.removeHandler(collector)
+    if errors:
+        raise RunError(f"The PDF would be incomplete, so it was not written: {errors[0]}")

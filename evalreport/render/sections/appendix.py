@@ -1,0 +1,120 @@
+"""What an auditor needs: facts about the models, the method, and the inputs."""
+
+from collections.abc import Iterator
+
+from evalreport.render import cells, numbers, words
+from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Table
+from evalreport.result import Result
+
+SIDE_BY_SIDE = 4  # models as columns; more become rows
+FACT_COLUMNS = 6
+
+
+def about(result: Result) -> Iterator[Block]:
+    facts = {model["name"]: model["about"] for model in result.models}
+    models, short = cells.best_first(result), words.short_names(result, 20)
+    keys = list(dict.fromkeys(key for known in facts.values() for key in known))
+    differing = [key for key in keys if len({known.get(key) for known in facts.values()}) > 1]
+
+    def cell(model: str, key: str) -> Cell:
+        value = facts[model].get(key)
+        text = numbers.UNDEFINED if value is None else words.clip(value, 160)
+        return Cell(text, strong=value != facts[result.baseline].get(key))
+
+    hint = "Bold values differ from the baseline’s: if the results differ too, these are the likely causes."
+    side_by_side = len(models) <= SIDE_BY_SIDE
+    if keys and side_by_side:
+        yield Table(
+            "Facts about the models",
+            hint if len(models) > 1 else "As the config gives them.",
+            [Column("Fact", numeric=False), *(Column(short[model], numeric=False, model=model) for model in models)],
+            [
+                [Cell(words.clip(key, 60)), *(cell(model, key) for model in models)]
+                for key in dict.fromkeys(differing + keys)
+            ],
+            printed=20,
+            rest="result.json",
+        )
+    shown = [] if side_by_side else differing[:FACT_COLUMNS]
+    if shown or any(name != cut for name, cut in words.short_names(result).items()):
+        same = [f"{key} {words.clip(facts[result.baseline][key], 60)}" for key in keys if key not in differing]
+        further = [] if side_by_side else differing[FACT_COLUMNS:]
+        yield Table(
+            "What differs between the models" if shown else "The models’ full names",
+            hint if shown else "Long names are shortened elsewhere in this report.",
+            [Column("Model", numeric=False), *(Column(words.clip(key, 30), numeric=False) for key in shown)],
+            [[cells.model_cell(result, model, model), *(cell(model, key) for key in shown)] for model in models],
+            printed=12,
+            rest="result.json",
+            footnotes=[f"The same for all: {words.listed(same, 12)}."] * bool(same and shown)
+            + [f"Also differing, in result.json: {words.listed(further, 12)}."] * bool(further),
+        )
+
+
+def method(result: Result) -> Iterator[Block]:
+    facts = [Fact("Rows", words.sentence(f"matched by {result.evidence['matched_by']}") + _weighting(result))]
+    if result.level:
+        facts.append(Fact("Intervals", _intervals(result)))
+    else:
+        facts.append(Fact("Intervals", "None were computed, so no difference was tested."))
+    if result.level and len(result.models) > 1:
+        facts.append(Fact("Comparisons", _comparisons(result)))
+    rough = dict.fromkeys(row["metric"] for row in result.estimate_rows if row["approximate"] and not row["slice"])
+    if rough:
+        metrics = words.listed((words.term(result, metric) for metric in rough), 10)
+        facts.append(Fact("Approximate", f"Intervals of {metrics} may miss the true value more often than they say."))
+    if error := result.evidence["rank_error"]:
+        facts.append(Fact("Ranks", f"Metrics of ranks may differ from exact by up to {numbers.number(error)}."))
+    yield Facts(facts)
+
+
+def _weighting(result: Result) -> str:
+    weights = " Every value uses the rows’ weights, and counts are sums of weights." * result.evidence["weighted"]
+    grouped = " Rows of one group are not independent, so intervals and tests treat a group as one unit."
+    return weights + grouped * bool(result.evidence["groups"])
+
+
+def _intervals(result: Result) -> str:
+    methods = dict.fromkeys(row["method"] for row in result.estimate_rows if row["method"] and not row["slice"])
+    if any(model["repeats"] for model in result.models):
+        covers = (
+            "the choice of test rows and the spread between trainings. "
+            "Values are means over the trainings; curves show the first"
+        )
+    else:
+        covers = "the choice of test rows only, not the luck of training or a change in the data to come"
+    named = f" Methods: {', '.join(methods)}." * bool(methods)
+    return f"Each {words.interval_name(result)} covers {covers}.{named}"
+
+
+def _comparisons(result: Result) -> str:
+    text = (
+        "Models are compared on the same rows. “Better” and “worse” allow, by Holm’s method, for the number of models, "
+        "slices or classes tried on a metric. Intervals do not, so one can exclude zero while the finding is unclear."
+    )
+    tests = dict.fromkeys(row["method"] for row in result.comparison_rows if row["method"] and not row["slice"])
+    return text + f" Tests: {', '.join(tests)}. Their p-values are in result.json." * bool(tests)
+
+
+def provenance(result: Result) -> Iterator[Block]:
+    record = result.provenance
+    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+    commit = [Fact("Commit", record["commit"])] if record["commit"] else []
+    yield Facts([Fact("Run", words.date(record["time"])), *commit, Fact("Software", versions)])
+    yield Table(
+        "Input files",
+        "Under each name is its SHA-256 hash: a file with the same hash is the same file.",
+        [Column("File", numeric=False), Column("Rows"), Column("Bytes")],
+        [
+            [
+                Cell(file["name"], file["sha256"] or ""),
+                cells.count_cell(file["rows"]),
+                Cell("in memory") if file["bytes"] is None else cells.count_cell(file["bytes"]),
+            ]
+            for file in record["files"][:300]
+        ],
+        printed=8,
+        total=len(record["files"]),
+        rest="result.json",
+    )
+    yield Code("The config", record["config"].strip("\n"))

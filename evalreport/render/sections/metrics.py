@@ -1,0 +1,103 @@
+"""The main table: a row for each metric with one or two models, a row for each model with more."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+
+from evalreport.render import cells, words
+from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table, Text
+from evalreport.result import Result
+
+PRINTED_MODELS = 12
+COLUMNS = 5  # of numbers with intervals, across a page
+
+
+def blocks(result: Result) -> Iterator[Block]:
+    yield from (Text(note, warning=True) for note in result.notes[2:])
+    overall = {row["metric"] for row in result.estimate_rows if row["slice"] is None and row["class"] is None}
+    others = [metric for metric in result.metrics if metric in overall and metric not in result.shown]
+    if len(result.models) <= 2:
+        yield _by_metric(result, result.shown, "Results on all rows")
+        if others:
+            yield replace(_by_metric(result, others, "All other metrics"), printed=0)
+        return
+    for index, metrics in enumerate(_chunks(result.shown)):
+        table = _by_model(result, metrics, "Results on all rows")
+        yield replace(table, title="Results on all rows, continued", hint="") if index else table
+    yield Facts([Fact(words.label(result, m), words.sentence(result.metrics[m]["meaning"])) for m in result.shown])
+    yield replace(_changes(result), printed=0)
+    if others:
+        yield replace(_by_model(result, others, "All other metrics"), printed=0)
+
+
+def _chunks(metrics: Sequence[str]) -> list[Sequence[str]]:
+    size = ceil(len(metrics) / ceil(len(metrics) / COLUMNS))
+    return [metrics[start : start + size] for start in range(0, len(metrics), size)]
+
+
+def _hint(result: Result) -> str:
+    trivial = f"a useful model must beat the trivial one, {words.clip(result.trivial['description'], 120)}."
+    if not result.level:
+        return f"No intervals were computed, so any difference may be chance; {trivial}"
+    marked = ", and only differences beyond chance are marked better or worse" * (len(result.models) > 1)
+    return f"Under each value is its {words.interval_name(result)}{marked}; {trivial}"
+
+
+def _by_metric(result: Result, metrics: Sequence[str], title: str) -> Table:
+    names, models = words.short_names(result, 28), cells.best_first(result)
+    rows = []
+    for metric in metrics:
+        write = cells.metric_digits(result, metric)
+        meaning = words.sentence(result.metrics[metric]["meaning"])
+        if result.metrics[metric]["direction"] != "higher":
+            meaning += " " + words.sentence(words.direction(result, metric))
+        rows.append(
+            [
+                Cell(words.label(result, metric), meaning, strong=metric == result.primary),
+                cells.number_cell(result.trivial["values"].get(metric), write),
+                *(cells.estimate_cell(result.estimate(model, metric), write) for model in models),
+                *(cells.change_cell(result.comparison(model, metric), write) for model in models[1:]),
+            ]
+        )
+    columns = [Column("Metric", numeric=False), Column("Trivial")]
+    columns += [cells.model_column(result, model, names[model]) for model in models]
+    columns += [Column("Change")] * (len(models) - 1)
+    return Table(title, _hint(result), columns, rows, footnotes=_footnotes(result, metrics))
+
+
+def _by_model(result: Result, metrics: Sequence[str], title: str) -> Table:
+    values = result.trivial["values"]
+    trivial = [cells.number_cell(values.get(metric), cells.metric_digits(result, metric)) for metric in metrics]
+    return Table(
+        title,
+        _hint(result),
+        _metric_columns(result, metrics),
+        [[Cell("Trivial model"), *trivial], *cells.model_rows(result, cells.best_first(result), metrics, 60)],
+        printed=1 + PRINTED_MODELS,
+        footnotes=_footnotes(result, metrics),
+    )
+
+
+def _changes(result: Result) -> Table:
+    names = words.short_names(result, 60)
+    writers = {metric: cells.metric_digits(result, metric) for metric in result.shown}
+    rows = [
+        [
+            Cell(names[model], model=model),
+            *(cells.change_cell(result.comparison(model, metric), write) for metric, write in writers.items()),
+        ]
+        for model in cells.best_first(result)[1:]
+    ]
+    hint = "Each model minus the baseline on the same rows: an interval that spans zero leaves the sign in doubt."
+    return Table("Changes from the baseline", hint, _metric_columns(result, result.shown), rows)
+
+
+def _metric_columns(result: Result, metrics: Sequence[str]) -> list[Column]:
+    return [
+        Column("Model", numeric=False),
+        *(Column(words.label(result, m), words.direction(result, m)) for m in metrics),
+    ]
+
+
+def _footnotes(result: Result, metrics: Sequence[str]) -> list[str]:
+    return cells.footnotes(result, (result.estimate(m["name"], metric) for m in result.models for metric in metrics))

@@ -1,0 +1,144 @@
+"""Jinja: our templates, a team's templates over them, and the filters that both may use."""
+
+import base64
+import hashlib
+import re
+import traceback
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from evalreport.errors import InputError
+from evalreport.render import fonts, numbers, theme, words
+from evalreport.render.blocks import Cell
+from evalreport.render.style import image_url
+from evalreport.result import Result
+
+_DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?")
+_BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
+
+
+def render(name: str, team_folder: str | None = None, /, **context: Any) -> str:
+    if team_folder is None:
+        return _our_environment().get_template(name).render(context)
+    try:
+        return _environment(Path(team_folder)).get_template(name).render(context)
+    except Exception as error:
+        if place := _place(error, Path(team_folder)):
+            problem = f"there is no template {error}" if isinstance(error, jinja2.TemplateNotFound) else error
+            hint = ' To extend ours, write "evalreport/report.html".' * isinstance(error, RecursionError)
+            raise InputError(f"{place}: {str(problem).rstrip('.')}.{hint}") from error
+        if isinstance(error, UnicodeDecodeError):
+            raise InputError(f"{team_folder}: a template is not UTF-8 text. Save it as UTF-8.") from error
+        raise
+
+
+def branding(result: Result) -> dict[str, Any]:
+    """The context that sets the look. A saved result is only a file, so what goes into CSS is checked again."""
+    colour = result.style.get("colour", "")
+    looks = theme.looks(result)
+    featured = [model for model, look in looks.items() if look.featured]
+    return {
+        "logo": logo if (logo := result.style.get("logo", "")).startswith("data:image/") else None,
+        "colour": colour if re.fullmatch("#[0-9a-f]{6}", colour) else theme.INK,
+        "paper": "Letter" if result.style.get("paper") == "Letter" else "A4",
+        "marks": {model: f"m{featured.index(model)}" if model in featured else "rest" for model in looks},
+        "looks": {f"m{featured.index(m)}" if m in featured else "rest": look for m, look in looks.items()},
+    }
+
+
+@cache
+def _our_environment() -> jinja2.Environment:
+    return _environment(None)
+
+
+def _environment(team: Path | None) -> jinja2.Environment:
+    ours = jinja2.PackageLoader("evalreport_templates", ".")
+    loaders = [
+        *([jinja2.FileSystemLoader(team, "utf-8-sig")] if team else []),
+        jinja2.PrefixLoader({"evalreport": ours}),
+        ours,
+    ]
+    environment = (SandboxedEnvironment if team else jinja2.Environment)(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
+    environment.filters.update(
+        number=numbers.number,
+        count_of=numbers.count,
+        share=numbers.share,
+        date=words.date,
+        clip=words.clip,
+        markdown=_markdown,
+        aligned=_aligned,
+        symbol=_symbol,
+        script_hash=_script_hash,
+    )
+    environment.globals.update(
+        theme={name: value for name, value in vars(theme).items() if name.isupper()},
+        family=Markup(fonts.FAMILY),
+        source=lambda name: Markup(ours.get_source(environment, name)[0]),
+    )
+    if team:
+        environment.globals["image"] = partial(_image, team)
+    return environment
+
+
+def _place(error: Exception, team: Path) -> str | None:
+    """The innermost line of the team's templates that the error passed. Jinja puts those into the traceback."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(team.resolve())]
+    own = [frame for frame in own if Path(frame.filename).is_file() and not frame.filename.endswith(".py")]
+    return f"{own[-1].filename}, line {own[-1].lineno}" if own else None
+
+
+def _image(team: Path, name: str) -> str:
+    if not (path := (team / name).resolve()).is_relative_to(team.resolve()):
+        raise InputError(f"{name} lies outside the folder of templates. Move it there.")
+    return image_url(path)
+
+
+def _markdown(text: str) -> Markup:
+    """Without raw HTML or pictures, and with headings that rank below the section's own."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    tokens = parser.parse(text)
+    headings = [token for token in tokens if token.type.startswith("heading_")]
+    top = min((token.tag for token in headings), default="")
+    for token in headings:
+        token.tag = "h3" if token.tag == top else "h4"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _aligned(rows: Sequence[Sequence[Cell]]) -> list[list[tuple[Cell, str]]]:
+    """Each cell with the spaces that put its decimal point in line with the others of its column."""
+    tails = [[(m[1] or "") if (m := _DECIMAL.fullmatch(cell.text)) else None for cell in row] for row in rows]
+    longest = [max((tail or "" for tail in column), key=len) for column in zip(*tails, strict=True)]
+    return [
+        [
+            (cell, "" if tail is None else most[len(tail) :].translate(_BLANKS))
+            for cell, tail, most in zip(row, found, longest, strict=True)
+        ]
+        for row, found in zip(rows, tails, strict=True)
+    ]
+
+
+def _symbol(look: theme.Look) -> Markup:
+    path = f'<path d="{look.symbol}" fill="{look.colour}"/>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1.3 -1.3 2.6 2.6">{path}</svg>'
+    return Markup(f"data:image/svg+xml,{quote(svg)}")
+
+
+def _script_hash(script: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
