@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from evalreport.errors import InputError
-from evalreport.inputs.pieces import Piece, from_arrow, from_cells, tidy_name, wanted
+from evalreport.inputs.cells import from_cells
+from evalreport.inputs.pieces import Piece, from_arrow, tidy_name, wanted
 from evalreport.inputs.table import Want
 
 if TYPE_CHECKING:

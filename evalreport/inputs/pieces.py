@@ -1,19 +1,18 @@
 """What a format's reader returns, and the steps that all readers share."""
 
-import json
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import InputError
 from evalreport.inputs import values
-from evalreport.inputs.buffers import from_strings
+from evalreport.inputs.buffers import from_numpy
 from evalreport.inputs.locations import Part
 from evalreport.inputs.table import Kind, Want
 
@@ -63,25 +62,23 @@ def from_arrow(table: pa.Table, want: Want, where: str) -> Piece:
     return Piece(header, {header[at]: _takeable(table.column(at)) for at in wanted(header, want, where)}, len(table))
 
 
-def from_cells(cells: Sequence[Any]) -> pa.ChunkedArray:
-    """Python values as a column. Values of mixed types become text, which loses nothing."""
-    types = set(map(type, cells)) - {type(None)}
-    if datetime not in types and (len(types) <= 1 or types == {int, float}):
-        try:
-            return pa.chunked_array([pa.array(cells, from_pandas=True)])
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            pass
-    return pa.chunked_array([from_strings([cell_text(cell) for cell in cells])])
+def leaf_names(field: pa.Field) -> list[str]:
+    """The names that `from_arrow` gives to one stored column."""
+    if not pa.types.is_struct(field.type):
+        return [tidy_name(field.name)]
+    return [name for child in field.flatten() for name in leaf_names(child)]
 
 
-def cell_text(cell: Any) -> str | None:
-    if cell is None or isinstance(cell, str):
-        return cell
-    if isinstance(cell, float):
-        return None if cell != cell else repr(float(cell)).removesuffix(".0")
-    if isinstance(cell, datetime):
-        return values.iso_time(cell)
-    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, bool | list) else str(cell)
+def with_range_index(piece: Piece, schema: pa.Schema, want: Want, first_row: int) -> Piece:
+    """pandas saves an evenly spaced index as a note in the schema, not as a column."""
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index.get("name") and (name := tidy_name(index["name"])) not in piece.header:
+            steps = range(index["start"], index["stop"], index["step"])[first_row : first_row + piece.rows]
+            if len(steps) == piece.rows:
+                column = pa.chunked_array([from_numpy(np.arange(steps.start, steps.stop, steps.step))])
+                columns = piece.columns | ({name: column} if want(name) else {})
+                return replace(piece, header=[*piece.header, name], columns=columns)
+    return piece
 
 
 def join(pieces: Sequence[Piece]) -> Piece:

@@ -92,7 +92,7 @@ def open_url(url: str, name: str) -> Iterator[IO[bytes]]:
 def _connect(url: str) -> tuple[Any, str]:
     import fsspec
 
-    options: dict[str, Any] = {"use_listings_cache": False, "skip_instance_cache": False}
+    options: dict[str, Any] = {"use_listings_cache": False}  # or a second run in one process would miss new files
     if url.lower().startswith(_WEB):
         import aiohttp
 

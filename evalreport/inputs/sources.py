@@ -33,7 +33,9 @@ def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
         piece = read_frame(source, name, want)
         file = InputFile(name=type(source).__name__, bytes=None, sha256=None, rows=piece.rows)
         return _table(name, piece, [file], [Origin(0, name, partial(by_row, None))])
-    tables = list(in_threads(partial(read_part, keys=keys, want=want), list_parts(source, folder)))
+    parts = list_parts(source, folder)
+    tables = list(in_threads(partial(read_part, keys=keys, want=want), parts))
+    _refuse_empty_runs(parts, tables, keys)
     written = os.fspath(source)
     return join_tables(shown(written) if is_url(written) else written, tables)
 
@@ -45,22 +47,33 @@ def read_part(part: Part, keys: FileKeys, want: Want) -> Table:
         piece = formats.read(local, keys, want)
         size, sha256 = digest.result() if digest else (part.size, None)
     # What the path says wins over a column of that name: a script may write the same `model` in every run.
-    from_path = {name: _constant(value, piece.rows) for name, value in part.fields.items() if want(name)}
-    header = [*piece.header, *(name for name in part.fields if name not in piece.header)]
+    fields = part.fields if piece.header else {}
+    from_path = {name: _constant(value, piece.rows) for name, value in fields.items() if want(name)}
+    header = [*piece.header, *(name for name in fields if name not in piece.header)]
     file = InputFile(name=part.name, bytes=size, sha256=sha256, rows=piece.rows)
     origin = Origin(0, part.name, partial(piece.locate, part))
     return _table(part.name, replace(piece, header=header, columns=piece.columns | from_path), [file], [origin])
 
 
 def join_tables(name: str, tables: Sequence[Table]) -> Table:
-    """Files end to end. Those with rows must have the same wanted columns, in any order and letter case."""
+    """Files end to end. All that are not blank must have the same wanted columns, in any order and letter case."""
     if len(tables) == 1:
         return replace(tables[0], name=name)
-    filled = [table for table in tables if len(table)] or [max(tables, key=lambda table: len(table.header))]
+    filled = [table for table in tables if table.header] or tables[:1]
     piece = join([_spelled_like(filled[0], table) for table in filled])
     starts = accumulate(map(len, filled), initial=0)
     origins = [replace(table.origins[0], start=start) for table, start in zip(filled, starts, strict=False)]
     return _table(name, piece, [file for table in tables for file in table.files], origins)
+
+
+def _refuse_empty_runs(parts: list[Part], tables: list[Table], keys: FileKeys) -> None:
+    """A part may be empty, but a whole model or training would vanish from the report unnoticed."""
+    names = (keys.columns.get("model", "model"), keys.columns.get("repeat"))
+    runs = [tuple(value for name, value in part.fields.items() if name in names) for part in parts]
+    with_rows = {run for run, table in zip(runs, tables, strict=True) if len(table)}
+    for run, part in zip(runs, parts, strict=True):
+        if run and run not in with_rows:
+            raise InputError(f"{part.name}: this run has no rows.\nWrite its predictions again, or remove the file.")
 
 
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin]) -> Table:
@@ -77,7 +90,8 @@ def _spelled_like(first: Table, table: Table) -> Piece:
     absent = {name.casefold(): name for name in first.header if name not in table.header}
     spelling = {name: name if name in first.header else absent.get(name.casefold(), name) for name in table.header}
     columns = {spelling[name]: table.columns[name] for name in table.columns.column_names}
-    for name in sorted(set(columns) ^ set(first.columns.column_names)):
+    if differing := set(columns) ^ set(first.columns.column_names):
+        name = min(differing)
         lacks, has = (first, table) if name in columns else (table, first)
         raise InputError(
             f'{lacks.name}: no column "{name}", which {has.name} has.\n'

@@ -12,7 +12,7 @@ from evalreport.inputs.buffers import Column, from_numpy, from_strings, null_whe
 from evalreport.inputs.written_numbers import BadValue, parse_numbers
 
 _MOST_DIGITS = 19
-_EXACT_FLOATS = 2**53
+EXACT_FLOATS = 2**53
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 
 
@@ -71,7 +71,7 @@ def ids(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         column = _without_nan(column)
         largest = pc.max(pc.abs(column)).as_py() or 0
-        if largest > (_EXACT_FLOATS if column.type == pa.float64() else 2**24):
+        if largest > (EXACT_FLOATS if column.type == pa.float64() else 2**24):
             row = int(np.nanargmax(np.abs(to_numpy(column)) * to_numpy(column.is_valid())))
             raise BadValue(row, f"{largest:.0f} was stored as a float, which rounds long ids.\nSave ids as text.")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):

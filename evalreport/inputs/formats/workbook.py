@@ -1,0 +1,106 @@
+"""Excel workbooks. A formula gives the value that was saved with it."""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from evalreport.config.schema import FileKeys
+from evalreport.errors import InputError
+from evalreport.inputs.cells import cell_text, from_cells
+from evalreport.inputs.formats import damaged
+from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, usual_width
+from evalreport.inputs.locations import Part
+from evalreport.inputs.pieces import Piece, tidy_name, wanted
+from evalreport.inputs.table import Want
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls")
+
+MOST_UNPACKED_BYTES = 1 << 30
+MOST_CELLS = 50_000_000
+_LONGEST_NUMBER = 1e15  # Excel keeps 15 digits
+
+
+def read(part: Part, keys: FileKeys, want: Want) -> Piece:
+    cells = _sheet(part, keys.sheet)
+    if keys.header:
+        header, start = [tidy_name(name) for name in keys.header], 0
+    else:
+        top = [[tidy_name(cell_text(cell)) for cell in row] for row in cells[: ROWS_SEARCHED + 20]]
+        width, _ = usual_width([row[: filled_width(row)] for row in top])
+        above = max(range(len(top)), key=lambda at: header_rank(top[at], width, want), default=-1)
+        header, start = top[above] if top else [], above + 1
+    if cells and keys.header and len(header) != len(cells[0]):
+        raise InputError(f"{part.name}: the sheet has {len(cells[0])} columns, and `header` names {len(header)}.")
+    lines = [line for line in range(start, len(cells)) if _is_row(cells[line], header)]
+    locate = partial(_locate, lines)
+    columns = {}
+    for place, kind in wanted(header, want, part.name).items():
+        column = [None if (cell := cells[line][place]) == "" else cell for line in lines]
+        if kind == "id":
+            _refuse_rounded(column, lambda row: f"{part.name}, {locate(part, row)}")
+        columns[header[place]] = from_cells(column)
+    return Piece(header, columns, len(lines), locate)
+
+
+def _sheet(part: Part, name: str | None) -> list[list[Any]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with part.open() as file:
+        packed = io.BytesIO(file.read())
+    if zipfile.is_zipfile(packed):
+        _refuse_oversize(part, zipfile.ZipFile(packed))
+    packed.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(packed) as book:
+            spelled = {sheet.strip().casefold(): sheet for sheet in book.sheet_names}
+            if name is not None and name.strip().casefold() not in spelled:
+                raise InputError(
+                    f'{part.name}: no sheet "{name}".\nSet `sheet` to one of: {", ".join(book.sheet_names)}.'
+                )
+            chosen = book.sheet_names[0] if name is None else spelled[name.strip().casefold()]
+            return book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise damaged(part, error) from None
+
+
+def _refuse_oversize(part: Part, archive: zipfile.ZipFile) -> None:
+    """A sheet is loaded as a full grid, so one stray cell far out costs as much as a full sheet."""
+    advice = "Save the sheet as CSV, or delete the rows and columns beyond the table."
+    if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"{part.name}: the workbook unpacks to {unpacked >> 20:,} MB, past the limit of "
+            f"{MOST_UNPACKED_BYTES >> 20:,} MB.\n{advice}"
+        )
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', sheet.read(4096))
+            columns = sum((letter - 64) * 26**at for at, letter in enumerate(corner[1][::-1])) if corner else 0
+            if corner and columns * int(corner[2]) > MOST_CELLS:
+                reach = (corner[1] + corner[2]).decode()
+                raise InputError(
+                    f"{part.name}: a sheet reaches {reach}, past the limit of {MOST_CELLS:,} cells.\n{advice}"
+                )
+
+
+def _is_row(cells: list[Any], header: list[str]) -> bool:
+    """Neither blank, nor the header again."""
+    if type(cells[-1]) is float and not header[-1].isdigit():
+        return True
+    return any(str(cell).strip() for cell in cells) and [str(cell).strip() for cell in cells] != header
+
+
+def _refuse_rounded(ids: list[Any], where: Callable[[int], str]) -> None:
+    for row, cell in enumerate(ids):
+        if type(cell) in (float, int) and abs(cell) >= _LONGEST_NUMBER:
+            raise InputError(
+                f"{where(row)}: the id {cell:.0f} is stored as a number, of which a workbook keeps 15 digits.\n"
+                "Save ids as text."
+            )
+
+
+def _locate(lines: list[int], part: Part, row: int) -> str:
+    return f"row {lines[row] + 1}"
