@@ -1,11 +1,13 @@
 """Finding the header among a file's first rows, below any title."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from evalreport.inputs.table import Want
 
 ROWS_SEARCHED = 100
+_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -24,5 +26,7 @@ def header_rank(cells: Sequence[str], width: int, want: Want) -> tuple[int, bool
     names = {name for cell in cells if (name := cell.strip())}
     anything = want("\N{REPLACEMENT CHARACTER}")  # a pattern such as "{class}" accepts data too, which proves nothing
     known = sum(want(name) not in (None, anything) for name in names)
+    if known == 1 and any(_NUMBER.fullmatch(name) and not want(name) for name in names):
+        known = 0  # a row of data, one of whose values happens to be a wanted name
     used = filled_width(cells)
     return known, used <= width <= len(cells) + 1 and 2 * used > width and 2 * len(names) >= used

@@ -87,11 +87,12 @@ class Part:
 def list_parts(source: str | os.PathLike[str], folder: Path) -> list[Part]:
     """The files of a source in natural order, with their sizes. Nothing is read."""
     written = os.fspath(source)
+    disk: remote.Store | _LocalDisk
     if remote.is_url(written):
         shown, disk = remote.shown(written), remote.Store(written)
-        start, path = disk.start, disk.path
+        start, path = "", disk.path
     else:
-        shown, disk, start = written, _LocalDisk(), ""
+        shown, disk = written, _LocalDisk()
         path = os.path.expanduser(written).replace(os.sep, "/")  # noqa: PTH111 (Path would raise for "~x.csv")
         start = "" if Path(path).is_absolute() else f"{folder.absolute().as_posix()}/"
 

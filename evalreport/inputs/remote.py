@@ -35,8 +35,6 @@ def shown(url: str) -> str:
 class Store:
     """Lists files for `locations.list_parts`. A web address or an MLflow artifact is always one file."""
 
-    start = ""
-
     def __init__(self, url: str) -> None:
         self.url, self.name = url, shown(url)
         self.has_patterns = not url.lower().startswith((*_WEB, "runs:/"))

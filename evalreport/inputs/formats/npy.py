@@ -30,7 +30,7 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
     if len(header) != len(columns):
         example = "[score]" if array.dtype.kind == "f" else "[prediction]"
         raise InputError(
-            f"{part.name}: the array has {len(columns)} column{'s' * (len(columns) != 1)}, and `header` names {len(header)}.\n"
+            f"{part.name}: the array's width is {len(columns)}, and `header` names {len(header)}.\n"
             f"Give `header` one name for each column, or one name for whole rows, such as `header: {example}`."
         )
     read_columns = {header[at]: pa.chunked_array([_column(columns[at])]) for at in wanted(header, want, part.name)}
