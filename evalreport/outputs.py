@@ -2,84 +2,91 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import partial
 
 from evalreport.errors import RunError
 from evalreport.result import Result
 from evalreport.second_core import SecondCore
+from evalreport.summary import RunSummary
 from evalreport.tracking import result_json
 from evalreport.tracking.formats import FILE_NAMES
+from evalreport.tracking.runs import RUNS
+
+Made = tuple[dict[str, bytes], list[RunError]]
+
+_CHART_IMPORTS = ["matplotlib.figure", "matplotlib.backends.backend_svg", "evalreport.render.document"]
 
 
-def _html(result: Result, saved: bytes) -> bytes:
+def slow_imports(formats: Sequence[str]) -> list[str]:
+    """What a second core should import ahead of `make_files`."""
+    if "pdf" in formats:
+        return [*_CHART_IMPORTS, "evalreport.render.pdf", "weasyprint"]
+    return _CHART_IMPORTS if "html" in formats else []
+
+
+def make_files(result: Result, formats: Sequence[str], core: SecondCore | None = None) -> Made:
+    """The files by name, and why the PDF is not among them if this machine cannot make one."""
+    saved = result_json.dump(result)
+    reports: Callable[[], Made] = partial(_reports, result, formats, saved)
+    if core and slow_imports(formats):
+        reports = core.start(_reports, _portable(result), formats, saved if "pdf" in formats else b"")
+    made = {"json": saved} | {name: make(result) for name, make in _TEXTS.items() if name in formats}
+    drawn, problems = reports()
+    made |= drawn
+    return {file: made[name] for name, file in FILE_NAMES.items() if name in formats and name in made}, problems
+
+
+def index_page(runs: Sequence[RunSummary]) -> str:
+    from evalreport.render.html import to_index
+
+    names = FILE_NAMES | {"changed rows": "changed_rows.csv"}
+    return to_index(
+        {**run, "links": {name: f"{RUNS}/{run['id']}/{file}" for name, file in names.items() if file in run["files"]}}
+        for run in runs
+    )
+
+
+def _reports(result: Result, formats: Sequence[str], saved: bytes) -> Made:
+    """The formats with charts, which are drawn once for both."""
+    problems = []
+    if "pdf" in formats:
+        from evalreport.render.pdf import to_html_and_pdf, to_pdf
+
+        attachments = {"config.yaml": result.provenance["config"].encode(), "result.json": saved}
+        try:
+            if "html" not in formats:
+                return {"pdf": to_pdf(result, attachments)}, []
+            html, pdf = to_html_and_pdf(result, attachments)
+            return {"html": html.encode(), "pdf": pdf}, []
+        except RunError as error:
+            problems.append(error)
+    if "html" not in formats:
+        return {}, problems
+
     from evalreport.render.html import to_html
 
-    return to_html(result).encode()
+    return {"html": to_html(result).encode()}, problems
 
 
-def _pdf(result: Result, saved: bytes) -> bytes:
-    from evalreport.render.pdf import to_pdf
-
-    return to_pdf(result, {"config.yaml": result.provenance["config"].encode(), "result.json": saved})
-
-
-def _csv(result: Result, saved: bytes) -> bytes:
+def _csv(result: Result) -> bytes:
     from evalreport.tracking.tables import metrics_csv
 
     return metrics_csv(result)
 
 
-def _markdown(result: Result, saved: bytes) -> bytes:
+def _markdown(result: Result) -> bytes:
     from evalreport.render.markdown import to_markdown
 
     return to_markdown(result).encode()
 
 
-def _junit(result: Result, saved: bytes) -> bytes:
+def _junit(result: Result) -> bytes:
     from evalreport.tracking.junit import junit_xml
 
     return junit_xml(result)
 
 
-# Each takes the result and its JSON.
-_MAKERS: dict[str, Callable[[Result, bytes], bytes]] = {
-    "html": _html,
-    "pdf": _pdf,
-    "json": lambda result, saved: saved,
-    "csv": _csv,
-    "md": _markdown,
-    "junit": _junit,
-}
-_CHART_IMPORTS = ["matplotlib.figure", "matplotlib.backends.backend_svg", "evalreport.render.html"]
-# The formats that are worth another process, the slowest first.
-_SLOW_IMPORTS = {"pdf": [*_CHART_IMPORTS, "evalreport.render.pdf", "weasyprint"], "html": _CHART_IMPORTS}
-
-
-def slow_imports(formats: Sequence[str]) -> list[str]:
-    """What a second core should import ahead of `make_files`."""
-    return _SLOW_IMPORTS.get(_slowest(formats), [])
-
-
-def make_files(
-    result: Result, formats: Sequence[str], core: SecondCore | None = None
-) -> tuple[dict[str, bytes], list[RunError]]:
-    """The files by name, and why the PDF is not among them if this machine cannot make one."""
-    saved = result_json.dump(result)
-    started = {}
-    if core and (slowest := _slowest(formats)):
-        started[slowest] = core.start(_MAKERS[slowest], _portable(result), saved)
-    files, problems = {}, []
-    for name in sorted(formats, key=started.__contains__):
-        try:
-            files[FILE_NAMES[name]] = started[name]() if name in started else _MAKERS[name](result, saved)
-        except RunError as error:
-            if name != "pdf":
-                raise
-            problems.append(error)
-    return {file: files[file] for file in FILE_NAMES.values() if file in files}, problems
-
-
-def _slowest(formats: Sequence[str]) -> str:
-    return next((name for name in _SLOW_IMPORTS if name in formats), "")
+_TEXTS = {"csv": _csv, "md": _markdown, "junit": _junit}
 
 
 def _portable(result: Result) -> Result:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalreport.config import Config
 from evalreport.errors import RunError
-from evalreport.outputs import make_files
+from evalreport.outputs import index_page, make_files
 from evalreport.result import Result
 from evalreport.second_core import SecondCore
 from evalreport.tracking.runs import Stored, open_run, read_runs
@@ -72,11 +72,8 @@ def record(result: Evaluated, folder: Path, formats: Sequence[str], core: Second
 
     config = result.config
     result, stored = beside(result, folder)
-    files, problems = make_files(result, list(dict.fromkeys([*formats, "json"])), core)
-
-    from evalreport.render.html import to_index
-
-    run = add_run(folder, result, files, seen=stored, keep=config.output.keep, index=to_index)
+    files, problems = make_files(result, [*formats, "json"], core)
+    run = add_run(folder, result, files, seen=stored, keep=config.output.keep, index=index_page)
     if config.mlflow:
         from evalreport.tracking.mlflow_log import log_run
 

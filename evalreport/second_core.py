@@ -1,4 +1,4 @@
-"""A second process that imports the drawing libraries while the first reads the data, then makes the slowest file.
+"""A second process that imports the drawing libraries while the first reads the data, then draws the reports.
 
 A thread would not do: imports, charts and page layout all hold the interpreter's lock. A process pool would not
 either: its workers outlive a parent that is killed.
@@ -15,12 +15,14 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalreport.errors import EvalReportError, RunError
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,14 @@ class SecondCore:
     _pipe: Connection
     _calls: Executor  # one thread: sending blocks while the other process still imports, and calls must take turns
 
-    def start(self, function: Callable[..., bytes], *arguments: Any) -> Callable[[], bytes]:
+    def start(self, function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
         """Start a call there, and give the function that waits for its outcome."""
         return self._calls.submit(self._call, function, arguments).result
 
-    def _call(self, function: Callable[..., bytes], arguments: tuple[Any, ...]) -> bytes:
+    def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         try:
             self._pipe.send((function, arguments))
-            outcome: bytes | Exception = self._pipe.recv()
+            outcome: T | Exception = self._pipe.recv()
         except (EOFError, OSError):
             raise RunError("The process that draws the report was killed. The machine may be out of memory.") from None
         if isinstance(outcome, Exception):

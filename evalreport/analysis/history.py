@@ -109,8 +109,12 @@ def _changes(then: RunSummary, now: RunSummary) -> Iterator[str]:
     known = set(then["inputs"].values())
     if changed := [name for name, digest in now["inputs"].items() if digest and digest not in known]:
         yield f"The data changed in {_listed(changed)}."
-    elif known == set(now["inputs"].values()) and known and None not in known:
+    elif None in now["inputs"].values() or not now["inputs"]:
+        yield "A table in memory has no hash, so the data may have changed."
+    elif known == set(now["inputs"].values()):
         yield "The data files are the same, byte for byte."
+    else:
+        yield "Some data files are no longer read."
 
     if then["config_sha256"] != now["config_sha256"]:
         yield "The config changed."

@@ -27,7 +27,8 @@ def _now() -> str:
         time = datetime.fromtimestamp(int(fixed), UTC) if fixed else datetime.now(UTC)
     except (ValueError, OverflowError, OSError):
         raise InputError(f"SOURCE_DATE_EPOCH is {fixed!r}. Set it to whole seconds since 1970, or unset it.") from None
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ")
+    # It is the default period, and two runs within a second are still two periods.
+    return time.isoformat(timespec="seconds" if fixed else "milliseconds").replace("+00:00", "Z")
 
 
 def _versions() -> dict[str, str]:

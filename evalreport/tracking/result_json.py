@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from evalreport.errors import InputError
 from evalreport.result import FORMAT, Result
+from evalreport.summary import moment
 
 _KEYS = {"estimate_rows": "estimates", "comparison_rows": "comparisons"}
 _UNSAVED = ("templates", "changed_rows")
@@ -62,7 +63,26 @@ def load(path: Path) -> Result:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{path}: is damaged at {place}: {first['msg']}. Run the config again.") from None
+    if key := _inconsistent(checked):
+        raise InputError(f"{path}: is damaged at {key}: it does not fit the rest of the file. Run the config again.")
     return Result(**{_SAVED[key].name: value for key, value in checked.items()})
+
+
+def _inconsistent(saved: dict[str, Any]) -> str | None:
+    """The first key whose value has the right type, but is no date or names a model or metric that is not there."""
+    try:
+        moment(saved["period"])
+    except ValueError:
+        return "period"
+    models, metrics = {model["name"] for model in saved["models"]}, saved["metrics"].keys()
+    fits = {
+        "baseline": saved["baseline"] in models,
+        "primary": saved["primary"] in metrics,
+        "shown": metrics >= set(saved["shown"]),
+    }
+    for table in ("estimates", "comparisons", "gates"):
+        fits[table] = all(row["model"] in models and row["metric"] in metrics for row in saved[table])
+    return next((key for key, fit in fits.items() if not fit), None)
 
 
 @cache
