@@ -34,6 +34,7 @@ class MetricInfo(TypedDict):
     meaning: str
     direction: Literal["higher", "lower", "zero"]  # which values are better
     kind: Literal["count", "share", "index", "amount"]  # a share lies in 0..1, an index in -1..1 or below
+    per_class: bool
     measure: bool  # it comes from the config's `measures`
 
 

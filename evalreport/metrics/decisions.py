@@ -21,6 +21,12 @@ def rarer_class(t: Totals) -> Array:
     return rarer
 
 
+def rarer_margins(t: Totals) -> Array:
+    """Midway between the rarer true class and the rarer predicted one."""
+    between: Array = (rarer_class(t) + np.minimum(flagged(t), cleared(t))) / 2
+    return between
+
+
 def over_cells(formula: Callable[[Array, Array, Array, Array], Array]) -> Formula:
     return lambda t: formula(*(t["cells"][..., cell] for cell in range(4)))
 
@@ -64,13 +70,17 @@ def _rate(name: str, label: str, meaning: str, part: Formula, whole: Formula, wh
 
 
 def _count(name: str, label: str, meaning: str, cell: int) -> Metric:
-    return Metric(name, label, meaning, cells(cell), None, "decisions", "lower" if cell in (FP, FN) else "higher", "count")
-
-
-def _blend(name: str, label: str, meaning: str, formula: Formula, why: str, index: bool = False) -> Metric:
     return Metric(
-        name, label, meaning, formula, "counts", kind="index" if index else "share", undefined=why, evidence=rarer_class
+        name, label, meaning, cells(cell), None, "decisions", "lower" if cell in (FP, FN) else "higher", "count"
     )
+
+
+def _blend(name: str, label: str, meaning: str, formula: Formula, evidence: Formula, why: str) -> Metric:
+    return Metric(name, label, meaning, formula, "counts", undefined=why, evidence=evidence)
+
+
+def _index(name: str, label: str, meaning: str, formula: Formula, evidence: Formula, why: str) -> Metric:
+    return Metric(name, label, meaning, formula, "counts", kind="index", undefined=why, evidence=evidence)
 
 
 NO_POSITIVES = "no row is truly positive"
@@ -92,7 +102,8 @@ SPECIFICITY = _rate("specificity", "Specificity", "Of the truly negative rows, t
                     cells(TN), negatives, NO_NEGATIVES)
 JACCARD = _rate("jaccard", "Jaccard index", "Of the rows that are positive in truth or as predicted, the share in both.",
                 cells(TP), cells(FP, FN, TP), NOTHING_POSITIVE)
-F1 = _blend("f1", "F1", "Precision and recall in one number, high only if both are.", f_score(1), NOTHING_POSITIVE)
+F1 = _blend("f1", "F1", "Precision and recall in one number, high only if both are.", f_score(1),
+            cells(FP, FN, TP), NOTHING_POSITIVE)
 COST = Metric("cost", "Cost per row", "What the mistakes cost, on average over all rows.",
               mean_of("cost"), "log", direction="lower", kind="amount")
 
@@ -106,7 +117,7 @@ def decision_metrics(options: Options) -> list[Metric]:
         _count("tp", "True positives", "Positive rows that the model finds.", TP),
         _rate("accuracy", "Accuracy", ACCURACY, cells(TN, TP), cells(TN, FP, FN, TP), Metric.undefined),
         _blend("balanced_accuracy", "Balanced accuracy", "The mean of recall and specificity. Guessing scores 0.5.",
-               balanced_accuracy, ONE_CLASS),
+               balanced_accuracy, rarer_class, ONE_CLASS),
         PRECISION,
         RECALL,
         SPECIFICITY,
@@ -118,11 +129,11 @@ def decision_metrics(options: Options) -> list[Metric]:
               cells(FN), positives, NO_POSITIVES, lower=True),
         F1,
         _blend("fbeta", f"F{options.beta:g}", f"Like F1, with recall counting {options.beta:g} times as much as precision.",
-               f_score(options.beta), NOTHING_POSITIVE),
-        _blend("youden", "Youden’s J", "Recall minus the false positive rate: 1 is perfect, 0 is guessing.",
-               youden, ONE_CLASS, index=True),
-        _blend("mcc", "Matthews correlation", MCC, mcc, CONSTANT, index=True),
-        _blend("kappa", "Cohen’s kappa", KAPPA, kappa, ONE_SHARED_CLASS, index=True),
+               f_score(options.beta), cells(FP, FN, TP), NOTHING_POSITIVE),
+        _index("youden", "Youden’s J", "Recall minus the false positive rate: 1 is perfect, 0 is guessing.",
+               youden, rarer_class, ONE_CLASS),
+        _index("mcc", "Matthews correlation", MCC, mcc, rarer_margins, CONSTANT),
+        _index("kappa", "Cohen’s kappa", KAPPA, kappa, rarer_margins, ONE_SHARED_CLASS),
         *([COST] if options.costs else []),
     ]
 # fmt: on

@@ -12,11 +12,8 @@ from evalreport.metrics.metric import Array, Formula, Metric, Options, Recipe, T
 
 
 def _log_error(truth: Array, predicted: Array) -> Array:
-    defined = (truth > -1) & (predicted > -1)
     # The logarithm of the ratio keeps its digits where a difference of two logarithms would not.
-    relative = np.where(defined, ratio(predicted - truth, truth + 1), np.nan)
-    with np.errstate(divide="ignore"):
-        squared: Array = np.log1p(relative) ** 2
+    squared: Array = np.log1p(ratio(np.abs(predicted - truth), np.minimum(truth, predicted) + 1)) ** 2
     return squared
 
 

@@ -31,19 +31,26 @@ def ece(t: Totals) -> Array:
     return ratio(np.abs(gaps).sum(axis=-1), t["weight"])
 
 
+def rarer_side(t: Totals) -> Array:
+    """The tally "support" holds the positives, of each class if there are several."""
+    support, weight = t["support"], t["weight"]
+    rarer: Array = np.minimum(support, (weight if weight.ndim == support.ndim else weight[..., None]) - support)
+    return rarer
+
+
 # fmt: off
 ROC_AUC = Metric(
     "roc_auc", "ROC AUC", "How often a positive row scores higher than a negative one. Guessing scores 0.5.",
-    tallied("roc_auc"), "auc", "scores", undefined=ONE_CLASS, evidence=lambda t: t["sides"].min(axis=-1),
+    tallied("roc_auc"), "auc", "scores", undefined=ONE_CLASS, evidence=rarer_side,
 )
 AVERAGE_PRECISION = Metric(
     "average_precision", "Average precision",
     "Precision averaged over all thresholds. Guessing scores the share of positives, so it suits rare ones.",
-    tallied("average_precision"), "ranks", "scores", undefined=ONE_CLASS, evidence=lambda t: t["sides"][..., 1],
+    tallied("average_precision"), "ranks", "scores", undefined=ONE_CLASS, evidence=lambda t: t["support"],
 )
 KS = Metric(
     "ks", "KS statistic", "The widest gap between recall and the false positive rate at any threshold.",
-    tallied("ks"), "gap", "scores", undefined=ONE_CLASS, evidence=ROC_AUC.evidence, approximate=True,
+    tallied("ks"), "gap", "scores", undefined=ONE_CLASS, evidence=rarer_side, approximate=True,
 )
 LOG_LOSS = Metric(
     "log_loss", "Log loss", "How surprised the model is by the truth. Confident mistakes cost the most.",

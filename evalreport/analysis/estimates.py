@@ -1,0 +1,199 @@
+"""From one scope's tallies to the rows of the result's two tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, product
+
+import numpy as np
+
+from evalreport.analysis.plan import Plan, is_independent
+from evalreport.analysis.scopes import ScopeTally
+from evalreport.analysis.thresholds import Policy
+from evalreport.metrics.metric import Array, Metric
+from evalreport.result import Comparison, Estimate, RepeatValues, Slice
+from evalreport.stats import paired
+from evalreport.stats.intervals import interval
+from evalreport.stats.sample import Design, LeftOut, Sample
+from evalreport.tasks.task import series
+
+# Holm's method asks for p below 0.05 / tests. Past this many, that is further into the tail than DeLong's p is right.
+TESTS_FOR_NORMAL_TAILS = 10
+
+
+@dataclass
+class Tables:
+    estimates: list[Estimate] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    tail_p: list[float | None] = field(default_factory=list)  # beside `comparisons`
+    repeats: list[RepeatValues] = field(default_factory=list)
+
+
+def tabulate(plan: Plan, policies: Sequence[Policy], scopes: Iterable[tuple[Slice | None, ScopeTally]]) -> Tables:
+    tables = Tables()
+    for name, scope in scopes:
+        # Undefined values travel as NaN, and are given their reasons at the end.
+        with np.errstate(all="ignore"):
+            for metric, sample in _samples(plan, name, scope):
+                _Rows(plan, policies, name, scope.rows, metric, sample).add_to(tables)
+    if plan.level is not None:
+        _adjust(tables, plan.level)
+    return tables
+
+
+def _samples(plan: Plan, name: Slice | None, scope: ScopeTally) -> Iterator[tuple[Metric, Sample | None]]:
+    design = Design(is_independent(plan.predictions), scope.own_blocks)
+    totals: dict[tuple[int, ...], LeftOut] = {}
+    for metric in plan.metrics.values():
+        givers = plan.givers[metric.name]
+        if name is not None and metric.name in plan.unsliced:
+            continue
+        if not scope.tallies:
+            yield metric, None
+            continue
+        tallies = [scope.tallies[run] for model in givers for run in plan.runs[model]]
+        if givers not in totals:
+            blocks = np.flatnonzero(tallies[0].sums["weight"] * plan.job.intervals)
+            totals[givers] = LeftOut(tallies, blocks)
+        yield metric, Sample(metric, totals[givers], tallies, [len(plan.runs[model]) for model in givers], design)
+
+
+def _listed(values: Array, defined: Array) -> list[float | None]:
+    return series(np.where(defined & np.isfinite(values), values, np.nan).ravel())
+
+
+class _Rows:
+    """One metric in one scope."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        policies: Sequence[Policy],
+        name: Slice | None,
+        rows: int,
+        metric: Metric,
+        sample: Sample | None,
+    ) -> None:
+        self.plan, self.name, self.rows, self.metric, self.sample = plan, name, rows, metric, sample
+        self.givers = plan.givers[metric.name]
+        self.models = [plan.predictions.models[model].name for model in self.givers]
+        self.classes: Sequence[str | None] = plan.predictions.classes if metric.per_class else [None]
+        self.policies = [policies[model] if metric.needs == "decisions" else Policy(None) for model in self.givers]
+        self.value = sample.value.copy() if sample else np.full((len(self.models), len(self.classes)), np.nan)
+        for values, policy in zip(self.value, self.policies, strict=True):
+            values[[cls if metric.per_class else 0 for cls in policy.unmet]] = np.nan
+        self.level = plan.level if sample and metric.interval else None
+
+    def add_to(self, tables: Tables) -> None:
+        tables.estimates += self._estimates()
+        if self.metric.interval:
+            for comparison, tail_p in self._comparisons():
+                tables.comparisons.append(comparison)
+                tables.tail_p.append(tail_p)
+        if self.sample and self.sample.repeated and self.name is None and not self.metric.per_class:
+            for model, values, value in zip(self.models, self.sample.trainings, self.value, strict=True):
+                listed = _listed(values, np.isfinite(value))
+                tables.repeats.append(RepeatValues(model=model, metric=self.metric.name, values=listed))
+
+    def _reason(self, model: int, cls: int) -> str:
+        unmet = self.policies[model].unmet
+        if unmet and (cls in unmet or not self.metric.per_class):
+            return unmet[cls if self.metric.per_class else min(unmet)]
+        if np.isinf(self.value[model, cls]):
+            return "it is too large for a floating-point number"
+        return self.metric.undefined if self.sample else Metric.undefined
+
+    def _estimates(self) -> Iterator[Estimate]:
+        defined = np.isfinite(self.value)
+        bounds, method = [[None] * self.value.size] * 4, None
+        shaky = np.zeros_like(defined)
+        if self.sample and self.level:
+            found = interval(self.sample, self.level)
+            spans = defined & (found.high > found.low)
+            bounds = [
+                _listed(found.low, spans),
+                _listed(found.high, spans),
+                _listed(found.se, defined),
+                _listed(found.df, spans),
+            ]  # type: ignore[list-item]
+            tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
+            method, shaky = found.method, spans & (found.shaky | tuned | self.metric.approximate)
+        places = product(enumerate(self.models), enumerate(self.classes))
+        columns = zip(places, _listed(self.value, defined), shaky.ravel().tolist(), *bounds, strict=True)
+        for ((position, model), (cls, class_name)), value, approximate, low, high, se, df in columns:
+            yield {
+                "model": model,
+                "slice": self.name,
+                "class": class_name,
+                "metric": self.metric.name,
+                "value": value,
+                "low": low,
+                "high": high,
+                "se": se,
+                "df": df,
+                "n": self.rows,
+                "method": None if low is None else method,
+                "approximate": approximate,
+                "undefined": self._reason(position, cls) if value is None else None,
+            }
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        if self.plan.baseline not in self.givers:
+            return []
+        baseline = self.givers.index(self.plan.baseline)
+        others = [model for model in range(len(self.givers)) if model != baseline]
+        pairs = [(model, baseline) for model in others]
+        if self.name is None and self.metric.name == self.plan.primary:
+            pairs += [(later, earlier) for earlier, later in combinations(others, 2)]
+        return pairs
+
+    def _comparisons(self) -> Iterator[tuple[Comparison, float | None]]:
+        if not (pairs := self._pairs()):
+            return
+        models, against = np.array(pairs).T
+        change = paired.difference(self.value[models], self.value[against])
+        gain = paired.gain(self.metric.direction, self.value[models], self.value[against])
+        tested, method = [np.full_like(change, np.nan)] * 7, None
+        if self.sample and self.level:
+            found = paired.compare(self.sample, models, against, self.level)
+            tested = [found.low, found.high, found.gain_low, found.gain_high, found.df, found.p, found.tail_p]
+            method = found.method
+        columns = zip(*(_listed(values, np.isfinite(change)) for values in (change, gain, *tested)), strict=True)
+        for ((model, other), class_name), column in zip(product(pairs, self.classes), columns, strict=True):
+            difference, gained, low, high, gain_low, gain_high, df, p, tail_p = column
+            comparison: Comparison = {
+                "model": self.models[model],
+                "against": self.models[other],
+                "slice": self.name,
+                "class": class_name,
+                "metric": self.metric.name,
+                "difference": difference,
+                "low": low,
+                "high": high,
+                "gain": gained,
+                "gain_low": gain_low,
+                "gain_high": gain_high,
+                "df": df,
+                "p": p,
+                "p_adjusted": None,
+                "method": None if p is None else method,
+                "outcome": None if self.plan.level is None else "inconclusive",
+            }
+            yield comparison, tail_p
+
+
+def _adjust(tables: Tables, level: float) -> None:
+    """Holm's method within one metric: over the pairs of models, or over all their slices or classes together."""
+    families = defaultdict(list)
+    for row, tail_p in zip(tables.comparisons, tables.tail_p, strict=True):
+        if row["p"] is not None:
+            families[row["metric"], row["slice"] is None].append((row, tail_p))
+    for (_, unsliced), family in families.items():
+        rows = [row for row, _ in family]
+        p = np.array([row["p"] for row in rows])
+        if len(rows) > TESTS_FOR_NORMAL_TAILS and not (unsliced and rows[0]["class"] is None):
+            p = np.fmax(p, np.array([tail_p for _, tail_p in family], np.float64))
+        for row, adjusted in zip(rows, paired.holm(p).tolist(), strict=True):
+            row["p_adjusted"] = adjusted
+            if adjusted < 1 - level and row["gain"]:
+                row["outcome"] = "better" if row["gain"] > 0 else "worse"

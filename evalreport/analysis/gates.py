@@ -1,0 +1,148 @@
+"""Decides each gate: pass if the whole interval meets the bound, fail if none of it does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from evalreport.analysis.plan import gated_models
+from evalreport.config.schema import Gate
+from evalreport.result import Estimate, GateOutcome, GateResult, Result
+from evalreport.stats.jackknife import critical
+from evalreport.stats.paired import gain
+
+# 0.8 − 0.7 is a hair above 0.1, and must still meet that bound.
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a gate judges: a metric's value, or its gain over a reference value."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    df: float | None = None
+    reference: float | None = None
+    lacking: str | None = None  # why there is no value
+
+
+def gate_targets(gate: Gate, result: Result) -> Iterator[list[Estimate]]:
+    """For each model that the gate applies to, the values that it covers."""
+    by_class = gate.each == ("class",) and result.metrics[gate.metric]["per_class"]
+    columns = set(() if by_class else gate.each or ())
+    slices = [info["slice"] for info in result.slices if set(info["slice"]) == columns] if columns else [None]
+    classes = [info["name"] for info in result.classes] if result.metrics[gate.metric]["per_class"] else [None]
+    for model in gated_models(gate, [info["name"] for info in result.models], result.baseline):
+        found = (result.estimate(model, gate.metric, where, cls) for where in slices for cls in classes)
+        yield [estimate for estimate in found if estimate]
+
+
+def check_gates(gates: list[Gate], result: Result) -> list[GateResult]:
+    """All but those against earlier runs."""
+    return [
+        judge(index, gate, result, estimate, _finding(gate, result, estimate), tries=len(estimates))
+        for index, gate in enumerate(gates)
+        if not gate.against
+        for estimates in gate_targets(gate, result)
+        for estimate in estimates
+    ]
+
+
+def _finding(gate: Gate, result: Result, estimate: Estimate) -> Finding:
+    if estimate["value"] is None:
+        return Finding(None, lacking=f"the value is undefined: {estimate['undefined']}")
+    if gate.min is not None or gate.max is not None:
+        return Finding(estimate["value"], estimate["low"], estimate["high"], estimate["df"])
+    place = gate.metric, estimate["slice"], estimate["class"]
+    baseline, comparison = result.estimate(result.baseline, *place), result.comparison(estimate["model"], *place)
+    assert baseline
+    if (reference := baseline["value"]) is None:
+        return Finding(None, lacking=f"the baseline’s value is undefined: {baseline['undefined']}")
+    if comparison is None:  # a metric without an interval
+        direction = result.metrics[gate.metric]["direction"]
+        return Finding(float(gain(direction, np.array(estimate["value"]), np.array(reference))), reference=reference)
+    return Finding(comparison["gain"], comparison["gain_low"], comparison["gain_high"], comparison["df"], reference)
+
+
+def _limits(gate: Gate, reference: float | None) -> tuple[float | None, float | None]:
+    margin = gate.min_improvement if gate.max_regression is None else -gate.max_regression
+    if margin is None:
+        return gate.min, gate.max
+    if gate.relative:
+        return None if reference is None else margin * abs(reference), None
+    return margin, None
+
+
+def judge(index: int, gate: Gate, result: Result, estimate: Estimate, finding: Finding, tries: int) -> GateResult:
+    """`tries` is how many slices or classes the gate covers, any of which might fail by chance."""
+    floor, ceiling = _limits(gate, finding.reference)
+    model = next(info for info in result.models if info["name"] == estimate["model"])
+    outcome: GateOutcome = "inconclusive"
+    reason, margin, needed = finding.lacking, None, None
+    if (value := finding.value) is not None:
+        least, most = -inf if floor is None else floor, inf if ceiling is None else ceiling
+        margin = min(value - least, most - value)
+        slack = ROUNDING * max(abs(floor or 0), abs(ceiling or 0)) + 1e-13 * abs(estimate["value"] or 0)
+        low, high = (value, value) if gate.decide_by == "estimate" else (finding.low, finding.high)
+        if low is None or high is None:
+            reason = "these rows are too few or too much alike to give an interval"
+        else:
+            stretch = _stretch(result.level, finding.df, tries)
+            down, up = (value - low) * stretch, (high - value) * stretch
+            if low >= least - slack and high <= most + slack:
+                outcome = "pass"
+            elif value + up < least - slack or value - down > most + slack:
+                outcome = "fail"
+            elif high < least or low > most:
+                reason = f"it misses the bound, but among {tries} tries one may do so by chance"
+            # The arm that must shrink: toward the bound for a pass, back over it for a fail.
+            toward_floor = value - least < most - value
+            arm = (value - low if toward_floor else high - value) if margin > 0 else (up if toward_floor else down)
+            if outcome == "inconclusive" and abs(margin) > slack and not model["repeats"] and not gate.against:
+                needed = _roughly(estimate["n"] * (arm / margin) ** 2)
+    if outcome == "pass" and model["dropped"]:
+        outcome, reason = "inconclusive", f"the model gave no prediction for {model['dropped']:,} of the rows"
+
+    row: GateResult = {
+        "gate": index,
+        "model": estimate["model"],
+        "metric": gate.metric,
+        "slice": estimate["slice"],
+        "class": estimate["class"],
+        "outcome": outcome,
+        "relative": gate.relative,
+        "decide_by": gate.decide_by,
+        "judges": "value"
+        if gate.min is not None or gate.max is not None
+        else "history"
+        if gate.against
+        else "baseline",
+        "reference": finding.reference,
+        "value": finding.value,
+        "low": finding.low,
+        "high": finding.high,
+        "floor": floor,
+        "ceiling": ceiling,
+        "margin": margin,
+        "binding": not (outcome == "inconclusive" and gate.inconclusive == "allow"),
+        "rows_needed": needed,
+        "reason": reason,
+    }
+    for bound in ("min", "max", "max_regression", "min_improvement"):
+        if getattr(gate, bound) is not None:
+            row[bound] = getattr(gate, bound)
+    return row
+
+
+def _stretch(level: float | None, df: float | None, tries: int) -> float:
+    """How much wider an interval must be to hold for all tries at once (Bonferroni)."""
+    if level is None or tries == 1:
+        return 1
+    return float(critical(1 - (1 - level) / tries, df or inf) / critical(level, df or inf))
+
+
+def _roughly(rows: float) -> int:
+    step = 10 ** max(len(str(int(rows))) - 2, 0)
+    return int((rows // step + 1) * step)

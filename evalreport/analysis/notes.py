@@ -1,0 +1,139 @@
+"""What the reader must know before trusting the numbers. Page 1 shows the first two, so their order matters."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from evalreport.analysis.thresholds import Policy
+from evalreport.result import Result
+
+IMBALANCED = 0.7  # the commonest class's share
+FEW_GROUPS = 10
+# The metric that shows a model to be worse than guessing, and what guessing scores.
+CHANCE = {"roc_auc": 0.5, "roc_auc_macro": 0.5, "mcc": 0.0, "pearson": 0.0}
+
+
+def notes(result: Result, policies: Sequence[Policy], from_inputs: Sequence[str]) -> list[str]:
+    return [
+        *_unmet_rules(result, policies),
+        *_dropped(result),
+        *_worse_than_chance(result),
+        *_trivial(result),
+        *_hidden_by_the_total(result),
+        *_optimistic(result),
+        *_invalid(result),
+        *_dominated(result),
+        *_few_groups(result),
+        *from_inputs,
+    ]
+
+
+def _listing(names: Iterable[str], most: int = 4) -> str:
+    quoted = [f"“{name}”" for name in names]
+    if len(quoted) > most:
+        quoted[most - 1 :] = [f"{len(quoted) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+
+
+def _rows(count: int) -> str:
+    return "1 row was" if count == 1 else f"{count:,} rows were"
+
+
+def _percent(share: float) -> str:
+    """With digits enough that a rare thing shows neither as 0% nor as 100%."""
+    nearest = min(share, 1 - share)
+    digits = next((d for d in range(6) if nearest >= 10.0 ** (-1 - d)), 0)
+    return f"{share:.{digits}%}"
+
+
+def _values(result: Result, metric: str) -> dict[str, float]:
+    rows = (result.estimate(model["name"], metric) for model in result.models)
+    return {row["model"]: row["value"] for row in rows if row and row["value"] is not None}
+
+
+def _unmet_rules(result: Result, policies: Sequence[Policy]) -> Iterator[str]:
+    for model, policy in zip(result.models, policies, strict=True):
+        if policy.unmet:
+            classes = f" in {_listing(result.classes[c]['name'] for c in policy.unmet)}" * (result.task == "multilabel")
+            yield f"For “{model['name']}”{classes}, {next(iter(policy.unmet.values()))}."
+
+
+def _dropped(result: Result) -> Iterator[str]:
+    dropped, unlabelled = result.evidence["dropped"], result.evidence["unlabelled"]
+    if dropped:
+        lacking = _listing(model["name"] for model in result.models if model["dropped"])
+        yield f"{_rows(dropped)} left out for every model, because {lacking} gave no prediction."
+    if unlabelled:
+        share = _percent(unlabelled / (unlabelled + dropped + result.rows))
+        yield f"{_rows(unlabelled)} left out for having no label ({share} of all)."
+
+
+def _worse_than_chance(result: Result) -> Iterator[str]:
+    standing: dict[str, bool] = {}
+    for metric, chance in CHANCE.items():
+        standing = {model: value < chance for model, value in _values(result, metric).items()} | standing
+    if worse := [model["name"] for model in result.models if standing.get(model["name"])]:
+        hint = " Check that the scores and `positive` are not the wrong way round." * (result.task == "binary")
+        yield f"{_listing(worse)} {'does' if len(worse) == 1 else 'do'} worse than chance.{hint}".replace("`", "")
+
+
+def _trivial(result: Result) -> Iterator[str]:
+    metric = "rmse" if result.task == "regression" else "accuracy"
+    if (score := result.trivial["values"].get(metric)) is None:
+        return
+    sign, description = -1 if metric == "rmse" else 1, result.trivial["description"]
+    behind = [model for model, value in _values(result, metric).items() if sign * (value - score) <= 1e-12 * score]
+    failing = f"{_listing(behind)} {'does' if len(behind) == 1 else 'do'} not beat" if behind else ""
+    classes = sum(info["rows"] > 0 for info in result.classes)
+    if classes == 1:
+        yield "Every row is of one class, so most metrics are undefined and accuracy says little."
+    elif metric == "accuracy" and score >= (IMBALANCED if classes == 2 else max(0.5, min(2 / classes, 0.6))):
+        trap = (
+            f"The classes are imbalanced, so accuracy misleads: {description} is right {_percent(score)} of the time."
+        )
+        yield f"{trap} {failing} that." if behind else trap
+    elif behind:
+        yield f"{failing} {description}."
+
+
+def _hidden_by_the_total(result: Result) -> Iterator[str]:
+    """Simpson's paradox, or a gain in one large slice that hides losses in the rest."""
+    gains = defaultdict(list)
+    for row in result.comparison_rows:
+        if row["slice"] and row["metric"] == result.primary and row["gain"] is not None:
+            gains[row["model"], " × ".join(row["slice"])].append(row["gain"])
+    for (model, columns), of_slices in gains.items():
+        overall, worse = result.comparison(model, result.primary), sum(gain < 0 for gain in of_slices)
+        if (
+            overall
+            and overall["outcome"] in ("better", None)
+            and (overall["gain"] or 0) > 0
+            and worse > len(of_slices) / 2
+        ):
+            yield f"“{model}” is better overall but worse in most slices of {columns}: {worse} of {len(of_slices)}."
+
+
+def _optimistic(result: Result) -> Iterator[str]:
+    if tuned := [model["name"] for model in result.models if model["decided_by"] == "all"]:
+        yield f"The threshold of {_listing(tuned)} was chosen on the rows that judge it, so its results are optimistic."
+
+
+def _invalid(result: Result) -> Iterator[str]:
+    if shares := {model: share for model, share in _values(result, "invalid").items() if share}:
+        most = ("up to " if len(shares) > 1 else "") + _percent(max(shares.values()))
+        yield f"{_listing(shares)} gave answers that are no class, in {most} of the rows. They count as wrong."
+
+
+def _dominated(result: Result) -> Iterator[str]:
+    rows = (result.estimate(model["name"], "rmse") for model in result.models)
+    if models := [row["model"] for row in rows if row and row["approximate"]]:
+        yield (
+            f"A few rows dominate the RMSE of {_listing(models)}, so its interval is approximate. "
+            "The mean and the median absolute error are steadier."
+        )
+
+
+def _few_groups(result: Result) -> Iterator[str]:
+    groups = result.evidence["groups"]
+    if groups is not None and groups < FEW_GROUPS and result.level:
+        counted = "one group" if groups == 1 else f"only {groups} groups"
+        yield f"The rows form {counted}. Each is one piece of evidence, so little can be said for sure."

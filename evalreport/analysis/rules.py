@@ -1,0 +1,125 @@
+"""Solves a threshold rule for one column of scores.
+
+The candidates are the positive rows' scores, and one above them all. Any other threshold adds false alarms to one of
+these and finds nothing more.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.config.schema import Rule
+from evalreport.metrics.decisions import youden
+from evalreport.metrics.metric import Array, Metric
+from evalreport.metrics.sorting import Ranking, argsort
+
+SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Rows counted by fold, and by how many candidates their score reaches."""
+
+    weights: Array  # (fold, step, truth)
+    costs: Array | None  # the same: what deciding them wrongly would cost
+    highest: Array  # (fold, step): the highest score
+
+    def __add__(self, other: "Steps") -> "Steps":
+        costs = None if self.costs is None or other.costs is None else self.costs + other.costs
+        return Steps(self.weights + other.weights, costs, np.maximum(self.highest, other.highest))
+
+
+@dataclass(frozen=True)
+class Fit:
+    lowest: float  # the lowest score that it counts as positive
+    midway: float  # the same cut, for other rows
+    shortfall: str | None  # how near it came, if the rule cannot be met
+
+
+def count_steps(
+    ranking: Ranking, costs: Mapping[str, Array], fold: Array | None, folds: int, candidates: Array
+) -> Steps:
+    order, scores = argsort(ranking.values.astype(np.float64, copy=False))
+    count = len(candidates) + 1
+    cell = np.repeat(np.arange(count), np.diff(np.searchsorted(scores, candidates), prepend=0, append=len(scores)))
+    if fold is not None:
+        cell += fold[order].astype(np.intp) * count
+    assert ranking.positive is not None
+    truth, weights = ranking.positive[order], None if ranking.weights is None else ranking.weights[order]
+
+    def add(values: Array | None) -> Array:
+        return np.bincount(cell * 2 + truth, values, folds * count * 2).astype(np.float64).reshape(folds, count, 2)
+
+    highest = np.full(folds * count, -np.inf)
+    np.maximum.at(highest, cell, scores)
+    charges = np.where(truth, costs["fn"][order], costs["fp"][order]) if costs else None
+    charged = None if charges is None else add(charges if weights is None else charges * weights)
+    return Steps(add(weights), charged, highest.reshape(folds, count))
+
+
+def _totals(weights: Array, costs: Array | None) -> dict[str, Array]:
+    """At each candidate."""
+    below = np.cumsum(weights.T, axis=1)
+    above = below[:, -1:] - below
+    totals = {"cells": np.array([below[0], above[0], below[1], above[1]]).T, "weight": below[:, -1].sum()}
+    if costs is not None:
+        alarms, misses = np.cumsum(costs.T, axis=1)
+        totals["cost"] = alarms[-1] - alarms + misses
+    return totals
+
+
+def fit(rule: Rule, metrics: Mapping[str, Metric], candidates: Array, steps: Steps, without: int | None = None) -> Fit:
+    """On all folds, or on all but one. Where the rule cannot be met, it comes as near as it can."""
+    kept = (np.arange(len(steps.weights)) != without)[:, None]
+    costs = None if steps.costs is None else steps.costs.sum(axis=0, where=kept[..., None])
+    totals = _totals(steps.weights.sum(axis=0, where=kept[..., None]), costs)
+    goal = metrics[rule.maximize or rule.minimize or ""]
+    merit = goal.formula(totals) * (1 if rule.maximize else -1)
+    reached = {name: metrics[name].formula(totals) for name in rule.subject_to}
+    miss = np.where(np.isnan(merit), np.nan, 0)
+    for name, bound in rule.subject_to.items():
+        miss += np.maximum((bound - reached[name]) * (1 if metrics[name].direction == "higher" else -1), 0)
+
+    # Among equals, the one with the fewest other mistakes, then the highest.
+    best = _best(np.arange(len(merit)), -miss)
+    best = _best(best, merit[best])
+    chosen = int(_best(best, youden({"cells": totals["cells"][best]}))[-1])
+
+    shortfall = None
+    if np.isnan(miss[chosen]):
+        needed = [goal, *(metrics[name] for name in reached)]
+        shortfall = "it needs " + " and ".join(in_words(metric) for metric in needed) + ", undefined on these rows"
+    elif miss[chosen] > SLACK:
+        nearest = (f"{in_words(metrics[name])} {values[chosen]:.4g}" for name, values in reached.items())
+        shortfall = "the nearest threshold gives " + " and ".join(nearest)
+    next_lower = float(steps.highest[:, : chosen + 1].max(where=kept, initial=-np.inf))
+    if chosen == len(candidates):
+        # A step that float32 scores can show too.
+        return Fit(next_lower + max(abs(next_lower), 1e-30) * 2e-7, np.inf, shortfall)
+    lowest = float(candidates[chosen])
+    return Fit(lowest, max(lowest / 2 + next_lower / 2, float(np.nextafter(next_lower, np.inf))), shortfall)
+
+
+def _best(among: Array, values: Array) -> Array:
+    values = np.where(np.isnan(values), -np.inf, values)
+    top = values.max()
+    best: Array = among[values >= top - SLACK * abs(top)] if np.isfinite(top) else among
+    return best
+
+
+def in_words(metric: Metric) -> str:
+    return (
+        metric.label[0].lower() + metric.label[1:]
+        if metric.label.split()[0].isalpha() and metric.name != "mcc"
+        else metric.label
+    )
+
+
+def describe(rule: Rule, metrics: Mapping[str, Metric]) -> str:
+    goal = f"the {'highest' if rule.maximize else 'lowest'} {in_words(metrics[rule.maximize or rule.minimize or ''])}"
+    bounds = [
+        f"{in_words(metrics[name])} at {'least' if metrics[name].direction == 'higher' else 'most'} {bound:g}"
+        for name, bound in rule.subject_to.items()
+    ]
+    return f"{goal} with {' and '.join(bounds)}" if bounds else goal

@@ -1,0 +1,79 @@
+"""Tallies each scope: all rows, then every slice."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.metrics.ladder import Ladder
+from evalreport.metrics.metric import Array
+from evalreport.metrics.tally import Tally
+from evalreport.predictions import Predictions, Rows
+from evalreport.result import Slice
+from evalreport.stats.blocks import deal
+from evalreport.tasks import TASKS
+from evalreport.tasks.batch import Batch, Job, Key, Rankings
+from evalreport.tasks.ranks import measure_rankings, measure_tally
+
+
+@dataclass(frozen=True)
+class ScopeTally:
+    rows: int
+    tallies: list[Tally]  # one for each output; none if no row has any weight
+    own_blocks: bool
+
+    def __add__(self, other: "ScopeTally") -> "ScopeTally":
+        both = [first + second for first, second in zip(self.tallies, other.tallies, strict=False)]
+        return replace(self, rows=self.rows + other.rows, tallies=both or self.tallies or other.tallies)
+
+
+def scope_names(predictions: Predictions) -> list[Slice | None]:
+    slices = [dict(zip(s.columns, values, strict=True)) for s in predictions.slicings for values in s.values]
+    return [None, *slices]
+
+
+def scope_rows(rows: Rows, sizes: list[int]) -> Iterator[Rows]:
+    """In the order of `scope_names`, given how many slices each slicing has."""
+    yield rows.take(slice(None))
+    for codes, size in zip(rows.slices, sizes, strict=True):
+        # A stable sort of 16-bit numbers is a radix sort.
+        order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
+        for members in np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1]):
+            yield rows.take(members)
+
+
+def weighty(rows: Rows) -> Rows:
+    """A row without weight must not count as a class seen, a largest error or a zero truth."""
+    return rows if rows.weights is None or rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
+
+
+def scope_job(job: Job, scope: int) -> Job:
+    return job if scope == 0 else replace(job, charted=frozenset())
+
+
+def scope_rankings(task: str, job: Job, rows: Rows) -> Rankings:
+    return TASKS[task].rankings(rows) | measure_rankings(rows, job)
+
+
+def tally_scope(
+    task: str, job: Job, rows: Rows, few: Array | None, ladders: Mapping[Key, Ladder] | None = None
+) -> ScopeTally:
+    """`few` and `ladders` describe the whole scope, of which these rows may be a part."""
+    count, rows = len(rows), weighty(rows)
+    if not len(rows):
+        return ScopeTally(count, [], few is not None)
+    blocks = deal(rows.units, few) if job.intervals and rows.units is not None else None
+    batch = Batch(job, rows, blocks, scope_rankings(task, job, rows), ladders)
+    shared = Tally({"weight": batch.add()})
+    tallies = [shared + tally + measure_tally(batch, run) for run, tally in enumerate(TASKS[task].tally(batch))]
+    if job.exact_tests and task != "regression":
+        _count_lone_successes(task, rows, tallies)
+    return ScopeTally(count, tallies, few is not None)
+
+
+def _count_lone_successes(task: str, rows: Rows, tallies: list[Tally]) -> None:
+    """For McNemar's test: of each model that decides, the rows that it gets right and each other one wrong."""
+    deciding = [run for run, output in enumerate(rows.outputs) if output.predicted is not None]
+    wrong = np.array([np.packbits(TASKS[task].mistakes(rows, rows.outputs[run], 0)) for run in deciding])
+    for run, own in zip(deciding, wrong, strict=True):
+        tallies[run].extras["right alone"] = np.bitwise_count(wrong & ~own).sum(axis=1, dtype=np.int64)

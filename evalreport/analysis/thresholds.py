@@ -1,0 +1,136 @@
+"""Turns every model's scores into decisions, by its fixed threshold or by its rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import add
+from typing import Literal
+
+import numpy as np
+
+from evalreport.analysis import rules
+from evalreport.analysis.plan import Plan
+from evalreport.analysis.rowset import LocalRows, RowSet
+from evalreport.analysis.scopes import weighty
+from evalreport.config.schema import Costs, Rule
+from evalreport.metrics.decisions import decision_metrics
+from evalreport.metrics.metric import Array, Metric
+from evalreport.metrics.sorting import Ranking
+from evalreport.predictions import Model, Output, Rows
+from evalreport.stats.blocks import FOLDS
+from evalreport.tasks import TASKS
+from evalreport.tasks.scoring import DEFAULT_THRESHOLD, default_threshold, in_threshold_units
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How one model decides."""
+
+    decided_by: Literal["prediction", "top", "fixed", "folds", "validation", "all"] | None
+    thresholds: list[float | None] = field(default_factory=list)  # to deploy: one, or one for each class
+    rule: str | None = None
+    cuts: list[Array] = field(
+        default_factory=list
+    )  # a rule's, on the scores as they are: (fold, class) for each training
+    unmet: Mapping[int, str] = field(default_factory=dict)  # by class (0 in a binary task): why it has no threshold
+
+
+def decide(plan: Plan, rows: RowSet, costs: Costs | None) -> tuple[RowSet, list[Policy]]:
+    """The rows with every output's decisions and both costs filled in."""
+    rows = rows.apply(partial(_with_costs, costs))
+    models = zip(plan.predictions.models, plan.runs, strict=True)
+    policies = [_policy(plan, model, runs, rows, costs) for model, runs in models]
+    by_output = [
+        (policy, repeat) for policy, runs in zip(policies, plan.runs, strict=True) for repeat in range(len(runs))
+    ]
+    return rows.apply(partial(_with_decisions, plan.task_name, by_output)), policies
+
+
+def _with_costs(costs: Costs | None, rows: Rows) -> Rows:
+    flat = {name: np.broadcast_to(float(cost), len(rows)) for name, cost in costs or () if not isinstance(cost, str)}
+    return replace(rows, costs={**rows.costs, **flat})
+
+
+def _with_decisions(task: str, policies: list[tuple[Policy, int]], rows: Rows) -> Rows:
+    def decisions(output: Output, policy: Policy, repeat: int) -> Array | None:
+        if not policy.cuts or output.scores is None:
+            return TASKS[task].decide(output, np.array(policy.thresholds) if policy.thresholds else None)
+        cuts = policy.cuts[repeat] if output.scores.ndim == 2 else policy.cuts[repeat][:, 0]
+        decided: Array = output.scores >= cuts[_fold(rows) if len(cuts) > 1 else slice(1)]
+        return decided
+
+    pairs = zip(rows.outputs, policies, strict=True)
+    return replace(
+        rows, outputs=tuple(replace(output, predicted=decisions(output, *policy)) for output, policy in pairs)
+    )
+
+
+def _fold(rows: Rows) -> Array:
+    assert rows.units is not None
+    return rows.units % FOLDS
+
+
+def _policy(plan: Plan, model: Model, runs: range, rows: RowSet, costs: Costs | None) -> Policy:
+    if plan.task_name == "regression":
+        return Policy(None)
+    if plan.task_name == "multiclass":
+        return Policy("prediction" if "predicted" in model.gives else "top")
+    threshold = default_threshold(model) if model.threshold is None else model.threshold
+    classes = plan.predictions.classes if plan.task_name == "multilabel" else ("",)
+    if threshold is None or "scores" not in model.gives:
+        return Policy("prediction" if "predicted" in model.gives else None)
+    if isinstance(threshold, Rule):
+        if model.validation is not None:
+            rows, runs = LocalRows(_with_costs(costs, model.validation)), range(len(runs))
+        return _fitted(plan, model, threshold, rows, runs, len(classes))
+    if isinstance(threshold, Mapping):
+        return Policy("fixed", [threshold.get(name, DEFAULT_THRESHOLD) for name in classes])
+    return Policy("fixed", [threshold] * len(classes))
+
+
+def _fitted(plan: Plan, model: Model, rule: Rule, rows: RowSet, runs: range, classes: int) -> Policy:
+    metrics = {metric.name: metric for metric in decision_metrics(plan.job.options)}
+    on: Literal["folds", "validation", "all"] = "validation" if model.validation is not None else rule.fit_on
+    solved = [[_solve(rule, metrics, on, rows, run, cls) for cls in range(classes)] for run in runs]
+    words = rules.describe(rule, metrics)
+    unmet = {
+        cls: f"no threshold gives {words}: {whole.shortfall}"
+        for of_run in solved
+        for cls, (whole, _) in enumerate(of_run)
+        if whole.shortfall
+    }
+    thresholds = [None if cls in unmet else _to_deploy(whole.lowest, model) for cls, (whole, _) in enumerate(solved[0])]
+    return Policy(on, thresholds, words, [np.array([cuts for _, cuts in of_run]).T for of_run in solved], unmet)
+
+
+def _to_deploy(score: float, model: Model) -> float:
+    return float(in_threshold_units(np.array(score), model.scale))
+
+
+def _ranking(run: int, cls: int, rows: Rows) -> Ranking:
+    scores = rows.outputs[run].scores
+    assert scores is not None
+    column = (slice(None), cls) if scores.ndim == 2 else slice(None)
+    return Ranking(scores[column], rows.truth[column], rows.weights)
+
+
+def _steps(run: int, cls: int, candidates: Array, folds: int, rows: Rows) -> rules.Steps:
+    rows = weighty(rows)
+    return rules.count_steps(
+        _ranking(run, cls, rows), rows.costs, _fold(rows) if folds > 1 else None, folds, candidates
+    )
+
+
+def _solve(
+    rule: Rule, metrics: Mapping[str, Metric], on: str, rows: RowSet, run: int, cls: int
+) -> tuple[rules.Fit, list[float]]:
+    """The fit on all rows, and the cut for the rows of each fold."""
+    candidates = rows.positive_scores(partial(_ranking, run, cls))
+    steps = rows.reduce(partial(_steps, run, cls, candidates, FOLDS if on == "folds" else 1), add)
+    fit = partial(rules.fit, rule, metrics, candidates, steps)
+    whole = fit()
+    if on != "folds":
+        return whole, [whole.lowest if on == "all" else whole.midway]
+    if np.count_nonzero(steps.weights.any(axis=(1, 2))) < 2:
+        whole = replace(whole, shortfall="all rows fall into one fold, which leaves none to fit it on")
+    return whole, [fit(without=fold).midway for fold in range(FOLDS)]

@@ -1,0 +1,120 @@
+"""ROC AUC, average precision and KS from a ladder, and how far each row pulls on them.
+
+A row's pull is the derivative of the value by its weight. Summed over a block, it tells what leaving that block out
+would do, without ranking the rest again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.metrics.ladder import Ladder, Ranked
+from evalreport.metrics.metric import Array
+
+CURVE_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Of a ladder that holds both kinds of row."""
+
+    ladder: Ladder
+
+    @cached_property
+    def recall(self) -> Array:
+        recall: Array = self.ladder.found / self.ladder.found[0]
+        return recall
+
+    @cached_property
+    def fpr(self) -> Array:
+        fpr: Array = 1 - self.ladder.below / self.ladder.sides[0]
+        return fpr
+
+    @cached_property
+    def _flagged(self) -> Array:
+        flagged: Array = self.ladder.found + (self.ladder.sides[0] - self.ladder.below)
+        return flagged
+
+    @cached_property
+    def precision(self) -> Array:
+        precision: Array = self.ladder.found / self._flagged
+        return precision
+
+    @cached_property
+    def _beaten(self) -> Array:
+        """The share of negatives that each rung beats, a tie counting half."""
+        beaten: Array = (self.ladder.below + self.ladder.up_to) / (2 * self.ladder.sides[0])
+        return beaten
+
+    @cached_property
+    def _widest_gap(self) -> tuple[float, int, bool]:
+        """Its signed size, its rung, and whether the cut lies just above that rung."""
+        ladder = self.ladder
+        at = self.recall - self.fpr
+        above = (ladder.found - ladder.hits) / ladder.found[0] - 1 + ladder.up_to / ladder.sides[0]
+        top, bottom = int(at.argmax()), int(above.argmin())
+        return (at[top], top, False) if at[top] >= -above[bottom] else (above[bottom], bottom, True)
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        hits = self.ladder.hits
+        return {
+            "roc_auc": float((hits * self._beaten).sum() / hits.sum()),
+            "average_precision": float((hits * self.precision).sum() / hits.sum()),
+            "ks": float(abs(self._widest_gap[0])),
+        }
+
+    def outranked(self, ranked: Ranked) -> Array:
+        """For each negative row, the share of positives that beat it, a tie counting half."""
+        beating = np.append(self.recall, 0)
+        strictly = ranked.of_negatives(beating, past_ties=True)
+        if ranked.above is ranked.not_below:
+            return strictly
+        halfway: Array = (strictly + ranked.of_negatives(beating, past_ties=False)) / 2
+        return halfway
+
+    def pulls(self, ranked: Ranked, name: str) -> Iterator[Array]:
+        """For the negatives, then the positives, in their order, for each unit of weight."""
+        ladder, value = self.ladder, self.values[name]
+        # With n − 1 in place of n, the squares of AUC's pulls sum to DeLong's variance.
+        per_negative, per_positive = np.sqrt(ladder.counts / np.maximum(ladder.counts - 1, 1)) / ladder.sides
+        if name == "roc_auc":
+            yield (self.outranked(ranked) - value) * per_negative
+            yield ranked.of_positives((self._beaten - value) * per_positive)
+        elif name == "average_precision":
+            # A row also changes the precision at every rung that it reaches.
+            reach = ladder.hits / self._flagged
+            diluted = np.cumsum(reach * self.precision)
+            yield ranked.of_negatives(np.append(0, -diluted * per_positive), past_ties=True)
+            yield ranked.of_positives((self.precision - value + np.cumsum(reach) - diluted) * per_positive)
+        else:
+            gap, rung, above = self._widest_gap
+            sign = np.copysign(1, gap)
+            fpr = 1 - (ladder.up_to if above else ladder.below)[rung] / ladder.sides[0]
+            cut = (ranked.above if above else ranked.not_below)[rung]
+            yield np.repeat(sign * per_negative * (fpr - np.arange(2)), [cut, len(ranked.negatives) - cut])
+            cut = ranked.first[rung + above] if rung + above < len(ranked.first) else len(ranked.positives)
+            yield np.repeat(sign * per_positive * (np.arange(2) - fpr - gap), [cut, len(ranked.positives) - cut])
+
+    def points(self) -> Array:
+        """Enough points to draw it, from the highest threshold down: rows of FPR, recall and precision."""
+        ladder, count = self.ladder, len(self.ladder.hits)
+        negatives, positives = ladder.sides[0], ladder.found[0]
+        if count <= 2 * CURVE_POINTS:
+            rungs = np.arange(count)[::-1]
+        else:
+            steps = np.linspace(0, 1, CURVE_POINTS)
+            by_recall = np.linspace(0, count - 1, CURVE_POINTS).astype(np.intp)
+            by_fpr = np.minimum(np.searchsorted(ladder.below, steps * negatives), count - 1)
+            rungs = np.unique(np.concatenate([by_recall, by_fpr]))[::-1]
+        # Each rung gives two corners: just above it, and on it.
+        tp = np.column_stack([ladder.found[rungs] - ladder.hits[rungs], ladder.found[rungs]]).ravel()
+        fp = negatives - np.column_stack([ladder.up_to[rungs], ladder.below[rungs]]).ravel()
+        tp, fp = np.concatenate([[0], tp, [positives]]), np.concatenate([[0], fp, [negatives]])
+        moved = np.append(True, np.diff(tp) / positives + np.diff(fp) / negatives > 1e-3)
+        moved[-1] = (tp[-1], fp[-1]) != (tp[-2], fp[-2]) or not moved[-2]
+        tp, fp = tp[moved], fp[moved]
+        with np.errstate(invalid="ignore"):
+            return np.array([fp / negatives, tp / positives, tp / (tp + fp)])

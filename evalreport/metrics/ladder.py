@@ -1,0 +1,130 @@
+"""The tally behind rank metrics and quantiles: a rung at each score that a positive row has.
+
+Only positives need rungs, since a curve turns nowhere else that matters. On one machine each distinct score is a rung
+and all is exact. On a cluster a rung stands for a narrow band of positives, and the parts' ladders add up.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.metrics.metric import Array
+from evalreport.metrics.sorting import Side
+
+
+@dataclass(frozen=True)
+class Rungs:
+    scores: Array  # rising, without repeats
+    starts: Array  # a rung holds the positives from its start up to the next one's
+
+
+@dataclass(frozen=True)
+class Ladder:
+    rungs: Rungs
+    hits: Array  # the weight of the positives on each rung
+    below: Array  # the weight of the negatives below each rung
+    up_to: Array  # the same, with those that tie with it
+    sides: Array  # the weight of all negatives and of all positives
+    counts: Array  # the same, in rows
+    span: tuple[float, float]  # the lowest and the highest value
+
+    def __add__(self, other: "Ladder") -> "Ladder":
+        added = {
+            name: getattr(self, name) + getattr(other, name) for name in ("hits", "below", "up_to", "sides", "counts")
+        }
+        return replace(self, span=(min(self.span[0], other.span[0]), max(self.span[1], other.span[1])), **added)
+
+    @cached_property
+    def found(self) -> Array:
+        """The weight of the positives on or above each rung."""
+        return np.cumsum(self.hits[::-1])[::-1]
+
+    @cached_property
+    def _running(self) -> Array:
+        return np.cumsum(self.hits)
+
+    def mid_ranks(self) -> Array:
+        """Each rung's rank as a share, measured from the middle."""
+        ranks: Array = (self._running - self.hits / 2) / self._running[-1] - 0.5
+        return ranks
+
+    def quantiles(self, shares: Array | float, weighted: bool) -> Array:
+        """As numpy's default; with weights, as its "averaged_inverted_cdf", which does not depend on their scale."""
+        running, scores = self._running, self.rungs.scores
+
+        def at(weight: Array) -> Array:
+            return scores[np.minimum(np.searchsorted(running, weight), len(scores) - 1)]
+
+        if weighted:
+            weight, slack = np.asarray(shares) * running[-1], 1e-12 * running[-1]
+            low, high, fraction = at(weight - slack), at(weight + slack), np.array(0.5)
+        else:
+            whole, fraction = np.divmod(np.asarray(shares) * (running[-1] - 1), 1)
+            low, high = at(whole + 1), at(whole + 2)
+        between: Array = low + (high - low) * fraction
+        return between
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Rows placed on a ladder, which may count other parts' rows too."""
+
+    negatives: Side
+    positives: Side
+    ladder: Ladder
+    # For each rung, the place in `positives` of its first row, and in `negatives` of the first not below and above it.
+    first: Array
+    not_below: Array
+    above: Array
+
+    def of_positives(self, by_rung: Array) -> Array:
+        """Gives each positive row its rung's value."""
+        if len(self.first) == len(self.positives) and (self.ladder.hits == 1).all() and self.positives.weights is None:
+            return by_rung
+        return np.repeat(by_rung, np.diff(self.first, append=len(self.positives)))
+
+    def of_negatives(self, by_rungs_passed: Array, past_ties: bool) -> Array:
+        """Gives each negative row the value for the number of rungs beneath it, counting a tied one or not."""
+        edges = self.not_below if past_ties else self.above
+        return np.repeat(by_rungs_passed, np.diff(edges, prepend=0, append=len(self.negatives)))
+
+
+def place(negatives: Side, positives: Side, rungs: Rungs | None = None) -> Ranked:
+    """Places rows on the given rungs, or on their own."""
+    values = positives.values
+    if rungs is None:
+        first = np.flatnonzero(np.concatenate([values[:1] == values[:1], values[1:] != values[:-1]]))
+        scores = values if len(first) == len(values) else values[first]
+        rungs = Rungs(scores, scores)
+    else:
+        first = np.searchsorted(values, rungs.starts)
+    not_below = above = _count_below(negatives.values, rungs.scores)
+    below = up_to = negatives.weight_before(not_below)
+    if len(negatives):
+        tied = np.flatnonzero(negatives.values.take(not_below, mode="clip") == rungs.scores)
+        if len(tied):
+            above = not_below.copy()
+            above[tied] = np.searchsorted(negatives.values, rungs.scores[tied], "right")
+            up_to = negatives.weight_before(above)
+    ends = [float(side.values[end]) for side in (negatives, positives) if len(side) for end in (0, -1)]
+    ladder = Ladder(
+        rungs,
+        hits=np.diff(positives.weight_before(first), append=positives.weight),
+        below=below,
+        up_to=up_to,
+        sides=np.array([negatives.weight, positives.weight]),
+        counts=np.array([len(negatives), len(positives)]),
+        span=(min(ends, default=np.inf), max(ends, default=-np.inf)),
+    )
+    return Ranked(negatives, positives, ladder, first, not_below, above)
+
+
+def _count_below(values: Array, cuts: Array, step: int = 2048) -> Array:
+    """np.searchsorted for cuts that are in order too: each batch searches only the stretch that it can fall in."""
+    counts = np.empty(len(cuts), np.intp)
+    bounds = [*np.searchsorted(values, cuts[::step]), len(values)]
+    for batch, start in enumerate(range(0, len(cuts), step)):
+        stretch = values[bounds[batch] : bounds[batch + 1]]
+        counts[start : start + step] = stretch.searchsorted(cuts[start : start + step]) + bounds[batch]
+    return counts

@@ -1,0 +1,108 @@
+"""Rows in order of their values. One sort feeds every rank metric and curve."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.metrics.metric import Array
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Values to be put in order. Without `positive`, all rows are of one kind and count as positive."""
+
+    values: Array
+    positive: Array | None
+    weights: Array | None
+
+
+@dataclass(frozen=True)
+class Side:
+    """The positive or the negative rows of a ranking, by rising value."""
+
+    values: Array
+    rows: Array | None  # where each came from, if that was asked for
+    weights: Array | None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def _running(self) -> Array:
+        assert self.weights is not None
+        return np.concatenate([[0], np.cumsum(self.weights)])
+
+    def weight_before(self, places: Array) -> Array:
+        return places.astype(np.float64) if self.weights is None else self._running[places]
+
+    @property
+    def weight(self) -> float:
+        return float(self.weight_before(np.array(len(self))))
+
+
+def sort_sides(ranking: Ranking, keep_rows: bool) -> tuple[Side, Side]:
+    """The negatives, then the positives."""
+    values, positive, weights = np.asarray(ranking.values, np.float64), ranking.positive, ranking.weights
+    if not keep_rows and weights is None:
+        parts = (
+            (values[:0], values.copy()) if positive is None else (values.compress(~positive), values.compress(positive))
+        )
+        for part in parts:
+            part.sort()
+        return Side(parts[0], None, None), Side(parts[1], None, None)
+    order, ordered = argsort(values, positive)
+    split = 0 if positive is None else len(values) - np.count_nonzero(positive)
+    negatives, positives = (
+        Side(ordered[part], order[part], None if weights is None else weights[order[part]])
+        for part in (slice(split), slice(split, None))
+    )
+    return negatives, positives
+
+
+def argsort(values: Array, last: Array | None = None) -> tuple[Array, Array]:
+    """The order of float64 values, with the rows marked `last` after the rest, and the values in that order.
+
+    A plain sort is several times faster than np.argsort. So each row is packed into one integer: its mark, as many of
+    the value's leading bits as fit, and its position. The few values that those bits cannot tell apart are then mended.
+    """
+    count = len(values)
+    if count == 0:
+        return np.zeros(0, np.intp), values
+    position_bits = count.bit_length()
+    keys, lost_bits = _leading_bits(values, 63 - position_bits)
+    keys <<= position_bits
+    keys |= np.arange(count, dtype=np.uint64)
+    if last is not None:
+        keys |= np.left_shift(last, 63, dtype=np.uint64)
+    keys.sort()
+    order = (keys & ((1 << position_bits) - 1)).view(np.int64)
+    ordered = values.take(order)
+    if lost_bits:
+        keys >>= position_bits
+        _mend(keys, order, ordered)
+    return order, ordered
+
+
+def _leading_bits(values: Array, bits: int) -> tuple[Array, int]:
+    """Integers that rise with the values, and how many bits were cut off to make them fit."""
+    signed = (values + 0.0).view(np.int64)  # adding turns −0.0 into 0.0
+    least = signed.min()
+    if least < 0:
+        signed ^= (signed >> 63) & np.iinfo(np.int64).max
+        least = signed.min()
+    signed -= least
+    keys = signed.view(np.uint64)
+    lost = max(int(keys.max()).bit_length() - bits, 0)
+    keys >>= lost
+    return keys, lost
+
+
+def _mend(keys: Array, order: Array, ordered: Array) -> None:
+    falls = np.flatnonzero(ordered[1:] < ordered[:-1])
+    muddled = np.unique(keys[falls[keys[falls] == keys[falls + 1]]])
+    starts = np.searchsorted(keys, muddled)
+    lengths = np.searchsorted(keys, muddled, "right") - starts
+    places = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    mended = places[np.lexsort((ordered[places], keys[places]))]
+    order[places], ordered[places] = order[mended], ordered[mended]

@@ -1,0 +1,31 @@
+"""What one pass over some rows leaves of one training's predictions. The tallies of different rows add up."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalreport.metrics.metric import Array
+
+
+@dataclass(frozen=True)
+class Tally:
+    sums: dict[str, Array] = field(default_factory=dict)  # for each block: (blocks, ...)
+    fixed: dict[str, Any] = field(default_factory=dict)  # read off the ladders, so the same in every part
+    pulls: dict[str, Array] = field(default_factory=dict)  # how far each block pulls on a fixed value: (blocks, ...)
+    extras: dict[str, Array] = field(default_factory=dict)  # sums without blocks, for charts and exact tests
+
+    def __add__(self, other: "Tally") -> "Tally":
+        """With the tally of other rows, or with other facts about the same rows."""
+        return Tally(
+            _added(self.sums, other.sums),
+            other.fixed | self.fixed,
+            _added(self.pulls, other.pulls),
+            _added(self.extras, other.extras),
+        )
+
+    def total(self, name: str) -> Array:
+        total: Array = self.sums[name].sum(axis=0)
+        return total
+
+
+def _added(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
+    return first | second | {name: first[name] + second[name] for name in first.keys() & second.keys()}

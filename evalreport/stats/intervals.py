@@ -1,0 +1,145 @@
+"""The interval around one model's value. docs/statistics.md gives each recipe's reasons and how often it holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.metrics.metric import Array, Recipe
+from evalreport.stats.jackknife import Spread, between_trainings, critical, jackknife, jackknife_bias
+from evalreport.stats.sample import Sample
+
+FEW_DEGREES = 5
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: Array
+    high: Array
+    se: Array
+    df: Array
+    method: str
+    shaky: Array | bool = False  # where it may hold the truth less often than its level says
+
+
+def wilson(share: Array, count: Array, z: Array) -> tuple[Array, Array]:
+    pull = z**2 / count
+    centre, reach = (share + pull / 2) / (1 + pull), np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return np.where(share > 0, centre - reach, 0), np.where(share < 1, centre + reach, 1)
+
+
+def _spread(sample: Sample) -> Spread:
+    return jackknife(sample.left_out) + sample.seeds
+
+
+def _bounded(
+    sample: Sample, level: float, doubt: float, spread: Spread | None = None, centre: Array | None = None
+) -> Interval:
+    """Wilson's interval, for the number of rows that would give this variance.
+
+    A few rows can show no variance by luck. So that number is drawn toward the rows that the value rests on, as if
+    `doubt` more of them had been wrong; at a perfect score it is that number alone.
+    """
+    spread = spread or _spread(sample)
+    least, width = (-1, 2) if sample.metric.kind == "index" else (0, 1)
+    share = np.clip(((sample.value if centre is None else centre) - least) / width, 0, 1)
+    rows = sample.evidence
+    cautious = spread + Spread.known(doubt / rows**2)
+    count = (share * (1 - share) * width**2 + doubt / rows) / cautious.variance
+    low, high = wilson(share, count, critical(level, cautious.df))
+    return Interval(least + low * width, least + high * width, spread.se, cautious.df, "jackknife, Wilson")
+
+
+def _rate(sample: Sample, level: float) -> Interval:
+    if not sample.design.independent or sample.repeated:
+        return _bounded(sample, level, 1)
+    value, rows = sample.value, sample.evidence
+    spread = Spread.known(value * (1 - value) / rows)
+    return Interval(*wilson(value, rows, critical(level, np.inf)), spread.se, spread.df, "Wilson")
+
+
+def _auc(sample: Sample, level: float) -> Interval:
+    if sample.delong is None:
+        return _bounded(sample, level, 1)
+    spread = replace(_spread(sample), variance=np.einsum("mmc->mc", sample.delong))
+    interval = _bounded(sample, level, 1, spread)
+    # DeLong's variance needs two rows of each kind.
+    return replace(interval, se=np.where(sample.evidence > 1, interval.se, np.nan), method="DeLong, Wilson")
+
+
+def _average(sample: Sample, level: float) -> Interval:
+    """A mean over many small classes is biased by more than it varies, so the interval is centred without the bias."""
+    return _bounded(sample, level, 1, centre=sample.value - jackknife_bias(sample.value, sample.left_out))
+
+
+def _gap(sample: Sample, level: float) -> Interval:
+    """Noise alone opens a gap, so the truth more often lies below the value."""
+    interval = _bounded(sample, level, 1)
+    return replace(interval, low=np.maximum(interval.low - 2.5 * interval.se, 0))
+
+
+def _on_scale(
+    sample: Sample, level: float, to: Callable[[Array], Array], back: Callable[[Array], Array], name: str
+) -> Interval:
+    """Jackknifes a transform on which the value varies more evenly. Where that is undefined, the value itself."""
+    plain = _mean(sample, level)
+    spread = jackknife(to(sample.left_out)) + between_trainings([to(values) for values in sample.trainings])
+    ends = [back(to(sample.value) + sign * spread.reach(level)) for sign in (-1, 1)]
+    usable = np.isfinite(ends).all(axis=0)
+    low, high = np.where(usable, np.sort(ends, axis=0), [plain.low, plain.high])
+    return Interval(low, high, plain.se, np.where(usable, spread.df, plain.df), f"jackknife of the {name}", plain.shaky)
+
+
+def dominated(sample: Sample) -> Array:
+    """Whether a few rows carry the variance. The next such row may be larger still."""
+    return jackknife(sample.left_out).df < FEW_DEGREES
+
+
+def _mean(sample: Sample, level: float) -> Interval:
+    spread = _spread(sample)
+    reach = spread.reach(level)
+    return Interval(sample.value - reach, sample.value + reach, spread.se, spread.df, "jackknife", dominated(sample))
+
+
+def quantile_spread(sample: Sample) -> Spread:
+    """Ties can hide all variance from the blocks, but the share below a quantile is at least binomial."""
+    share, slope = sample.fixed("share")[:, None], sample.fixed("slope")[:, None]
+    rows = jackknife(sample.left_out)
+    binomial = share * (1 - share) / sample.evidence * slope**2
+    return rows + Spread.known(np.where(rows.variance < binomial / 2, binomial - rows.variance, 0))
+
+
+def _quantile(sample: Sample, level: float) -> Interval:
+    """Woodruff's: the interval of the share below the value, read back through the quantile function."""
+    rows = quantile_spread(sample)
+    spread = rows + sample.seeds
+    t = critical(level, spread.df)
+    curves = list(zip(t * rows.se, sample.fixed("offsets"), sample.fixed("moves"), strict=True))
+    down, up = (np.array([np.interp(sign * reach, *curve) for reach, *curve in curves]) for sign in (-1, 1))
+    flat = np.where((down == 0) & (up == 0), rows.variance, 0)
+    down, up = (np.sqrt(move**2 + t**2 * (sample.seeds.variance + flat)) for move in (down, up))
+    return Interval(sample.value - down, sample.value + up, spread.se, spread.df, "Woodruff")
+
+
+RECIPES: dict[Recipe, Callable[[Sample, float], Interval]] = {
+    "rate": _rate,
+    "counts": lambda sample, level: _bounded(sample, level, 1),
+    "auc": _auc,
+    "ranks": lambda sample, level: _bounded(sample, level, 1),
+    "average": _average,
+    "gap": _gap,
+    "log": lambda sample, level: _on_scale(sample, level, np.log, np.exp, "logarithm"),
+    "fit": lambda sample, level: _on_scale(sample, level, lambda v: np.log1p(-v), lambda v: -np.expm1(v), "logarithm"),
+    "correlation": lambda sample, level: _on_scale(sample, level, np.arctanh, np.tanh, "Fisher transform"),
+    "quantile": _quantile,
+    "mean": _mean,
+}
+
+
+def interval(sample: Sample, level: float) -> Interval:
+    assert sample.metric.interval
+    found = RECIPES[sample.metric.interval](sample, level)
+    method = f"{found.method}, with the spread between trainings" if sample.repeated else found.method
+    return replace(
+        found, low=np.minimum(found.low, sample.value), high=np.maximum(found.high, sample.value), method=method
+    )

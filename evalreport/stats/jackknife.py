@@ -1,0 +1,73 @@
+"""How much a value would vary with other rows, from leaving out one block at a time, and with other trainings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from evalreport.metrics.metric import Array
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A variance, and the degrees of freedom that say how well it is itself known."""
+
+    variance: Array
+    df: Array
+
+    @classmethod
+    def known(cls, variance: Array) -> "Spread":
+        return cls(variance, np.full_like(variance, np.inf))
+
+    def __add__(self, other: "Spread") -> "Spread":
+        """Of independent sources, with Satterthwaite's degrees of freedom."""
+        variance = self.variance + other.variance
+        whole = np.where(variance > 0, variance, 1)
+        doubt = (self.variance / whole) ** 2 / self.df + (other.variance / whole) ** 2 / other.df
+        return Spread(variance, 1 / doubt)
+
+    def __getitem__(self, which: Array) -> "Spread":
+        return Spread(self.variance[which], self.df[which])
+
+    @property
+    def se(self) -> Array:
+        return np.sqrt(self.variance)
+
+    def reach(self, level: float) -> Array:
+        """Half of the interval's width."""
+        reach: Array = critical(level, self.df) * self.se
+        return reach
+
+    def p(self, distance: Array) -> Array:
+        """Two-sided, for a value this far from what the null hypothesis says."""
+        z = -np.abs(distance) / self.se
+        return np.where(distance == 0, 1, 2 * np.where(np.isinf(self.df), ndtr(z), stdtr(self.df, z)))
+
+
+def critical(level: float, df: Array | float) -> Array:
+    return np.where(np.isinf(df), ndtri((1 + level) / 2), stdtrit(df, (1 + level) / 2))
+
+
+def jackknife(left_out: Array) -> Spread:
+    """Blocks lie on axis 1. Where a few of them carry the variance, the degrees of freedom fall to about their number."""
+    blocks = left_out.shape[1]
+    if blocks < 2:
+        return Spread.known(np.full_like(left_out[:, 0], np.nan))
+    # Measured from the first, so that equal values give exactly 0.
+    shifts = left_out - left_out[:, :1]
+    squares = np.square(shifts - shifts.mean(axis=1, keepdims=True))
+    total = squares.sum(axis=1)
+    concentration = np.square(squares / np.where(total > 0, total, 1)[:, None]).sum(axis=1)
+    return Spread(total * (blocks - 1) / blocks, np.minimum(1 / concentration, blocks - 1))
+
+
+def jackknife_bias(value: Array, left_out: Array) -> Array:
+    bias: Array = (left_out.shape[1] - 1) * (left_out - value[:, None]).mean(axis=1)
+    return bias
+
+
+def between_trainings(values: list[Array]) -> Spread:
+    """The uncertainty of each model's mean over its trainings, which lie on axis 0."""
+    variances = np.array([of_model.var(axis=0, ddof=min(len(of_model) - 1, 1)) / len(of_model) for of_model in values])
+    df = np.array([[len(of_model) - 1 or np.inf] for of_model in values])
+    return Spread(variances, np.broadcast_to(df, variances.shape))

@@ -1,0 +1,109 @@
+"""Differences between models on the same rows. All share the blocks, so a difference of left-out values is paired."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import bdtr
+
+from evalreport.metrics.metric import Array
+from evalreport.stats.jackknife import Spread, jackknife, jackknife_bias
+from evalreport.stats.sample import Sample
+
+# Rows that agree so far may yet differ. Each model's value is doubted by this many squared rows' worth.
+DOUBT = {"rate": 1, "counts": 1, "auc": 0.25, "ranks": 1, "average": 0.5, "gap": 1}
+# Differences below this share of the values are rounding.
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Arrays have the axes (pair, class)."""
+
+    low: Array
+    high: Array
+    gain_low: Array
+    gain_high: Array
+    df: Array
+    p: Array
+    tail_p: Array  # to be trusted where it is very small, which DeLong's is not
+    method: str
+
+
+def difference(first: Array, second: Array) -> Array:
+    change = first - second
+    return np.where(np.abs(change) <= ROUNDING * np.abs(first), 0, change)
+
+
+def gain(direction: str, value: Array, reference: Array) -> Array:
+    """The change, turned so that more is better."""
+    if direction == "zero":
+        value, reference = np.abs(value), np.abs(reference)
+    turned: Array = difference(value, reference) if direction == "higher" else difference(reference, value)
+    return turned
+
+
+def compare(sample: Sample, models: Array, against: Array, level: float) -> Difference:
+    found = _test(sample, models, against, level)
+    if sample.metric.direction == "lower":
+        return replace(found, gain_low=-found.high, gain_high=-found.low)
+    if sample.metric.direction == "higher":
+        return found
+    # |a| < |b| holds only if both a − b and a + b have a known sign.
+    total = _test(sample, models, against, level, sign=1)
+    corners = [gain("zero", (s + d) / 2, (s - d) / 2) for d in (found.low, found.high) for s in (total.low, total.high)]
+    p = np.maximum(found.p, total.p)
+    return replace(found, gain_low=np.min(corners, axis=0), gain_high=np.max(corners, axis=0), p=p, tail_p=p)
+
+
+def _test(sample: Sample, models: Array, against: Array, level: float, sign: int = -1) -> Difference:
+    recipe, method = sample.metric.interval, "paired jackknife"
+    change = centre = difference(sample.value[models], -sign * sample.value[against])
+    left_out = sample.left_out[models] + sign * sample.left_out[against]
+    rows = jackknife(left_out)
+    if sample.delong is not None:
+        variances = sample.delong[models, models] + sample.delong[against, against] - 2 * sample.delong[models, against]
+        rows = replace(rows, variance=np.maximum(variances, 0))
+    if recipe == "average":
+        centre = change - jackknife_bias(change, left_out)
+    spread = rows + sample.seeds[models] + sample.seeds[against] + _doubt(sample, models, against)
+    p = tail_p = spread.p(np.where(centre * change <= 0, 0, centre))
+
+    if sample.delong is not None:
+        # It has nothing to go on with a single row of a kind, or where the rows show no variance.
+        applies = (sample.evidence[models] > 1) & (rows.variance > 0)
+        p, method = np.where(applies, Spread.known(rows.variance).p(change), p), "DeLong"
+    elif (alone := sample.exact("right alone")) is not None and sample.metric.name in ("accuracy", "subset_accuracy"):
+        p = tail_p = mcnemar(alone[models, against], alone[against, models])[:, None]
+        method = "McNemar"
+    elif sample.repeated:
+        method += ", with the spread between trainings"
+
+    reach = spread.reach(level)
+    low, high = np.minimum(centre - reach, change), np.maximum(centre + reach, change)
+    if sample.metric.kind == "share":
+        low, high = np.maximum(low, -1), np.minimum(high, 1)
+    return Difference(low, high, low, high, spread.df, p, tail_p, method)
+
+
+def _doubt(sample: Sample, models: Array, against: Array) -> Spread:
+    if sample.metric.interval == "quantile":
+        each = 0.5 * (sample.fixed("slope")[:, None] / sample.evidence) ** 2
+    elif sample.metric.interval in DOUBT:
+        each = DOUBT[sample.metric.interval] / sample.evidence**2
+    else:
+        each = np.zeros_like(sample.value)
+    return Spread.known(each[models] + each[against])
+
+
+def mcnemar(first_alone: Array, second_alone: Array) -> Array:
+    """The exact test, from the rows that only one of the two gets right."""
+    fewer, both = np.minimum(first_alone, second_alone), first_alone + second_alone
+    p: Array = np.minimum(2 * bdtr(fewer, both, 0.5), 1)
+    return p
+
+
+def holm(p: Array) -> Array:
+    order = np.argsort(p)
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
+    return adjusted

@@ -1,0 +1,135 @@
+"""One metric for several models: on all rows of a slice, and without each block in turn."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from evalreport.metrics.metric import Array, Formula, Metric
+from evalreport.metrics.tally import Tally
+from evalreport.stats.blocks import BLOCKS
+from evalreport.stats.jackknife import Spread, between_trainings
+
+
+class LeftOut(Mapping[str, Array]):
+    """Totals with the axes (training, case, ...). Case 0 is all rows, and each further one leaves out a block."""
+
+    def __init__(self, tallies: Sequence[Tally], blocks: Array) -> None:
+        self._tallies, self._blocks = tallies, blocks
+        self._made: dict[str, Array] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._made:
+            self._made[name] = np.stack([self._cases(tally, name) for tally in self._tallies])
+        return self._made[name]
+
+    def _cases(self, tally: Tally, name: str) -> Array:
+        count = len(self._blocks)
+        if name in tally.sums:
+            whole, parts = tally.total(name), tally.sums[name][self._blocks]
+        else:
+            whole = np.asarray(tally.fixed[name], np.float64)
+            # The other blocks carry all the weight, so one's pull counts for a little more.
+            pulls = tally.pulls[name][self._blocks] if name in tally.pulls else np.zeros((count, *whole.shape))
+            parts = pulls * count / max(count - 1, 1)
+        return np.concatenate([whole[None], whole - parts])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._tallies[0].sums, *self._tallies[0].fixed])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a slice's rows were drawn and dealt."""
+
+    independent: bool  # equal weights and no groups
+    own_blocks: bool  # each row or group is a block of its own
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Arrays have the axes (model, class), or (model, block, class); a metric of all classes has one."""
+
+    metric: Metric
+    totals: LeftOut
+    tallies: Sequence[Tally]
+    repeats: Sequence[int]  # how many of the tallies each model has
+    design: Design
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(self.repeats)][:-1]
+
+    @property
+    def repeated(self) -> bool:
+        return len(self.tallies) > len(self.repeats)
+
+    def _by_training(self, formula: Formula) -> Array:
+        values = formula(self.totals)
+        return values if values.ndim == 3 else values[..., None]
+
+    def by_model(self, values: Array) -> Array:
+        """The mean over each model's trainings."""
+        if not self.repeated:
+            return values
+        means: Array = (np.add.reduceat(values, self._starts).T / self.repeats).T
+        return means
+
+    @cached_property
+    def _cases(self) -> Array:
+        return self._by_training(self.metric.formula)
+
+    @cached_property
+    def trainings(self) -> list[Array]:
+        return np.split(self._cases[:, 0], self._starts[1:])
+
+    @cached_property
+    def value(self) -> Array:
+        return self.by_model(self._cases[:, 0])
+
+    @cached_property
+    def left_out(self) -> Array:
+        """Where leaving a block out makes the value undefined, that block tells nothing, and is taken to change none."""
+        cases = self._cases[:, 1:]
+        return self.by_model(np.where(np.isnan(cases), self._cases[:, :1], cases))
+
+    @cached_property
+    def seeds(self) -> Spread:
+        return between_trainings(self.trainings)
+
+    @cached_property
+    def evidence(self) -> Array:
+        """How many equal, independent rows the value rests on. Scaling the weights leaves it as it is."""
+        cases = self.by_model(self._by_training(self.metric.evidence))
+        whole = cases[:, 0]
+        if self.design.independent:
+            return np.maximum(whole, 1)
+        # Kish's (Σw)² / Σw², over rows or groups. These fall into blocks at random, so Σw² shows in how the blocks'
+        # weights vary.
+        shares = np.nan_to_num(1 - cases[:, 1:] / whole[:, None], nan=0, neginf=0)
+        squares = np.square(shares).sum(axis=1)
+        if not self.design.own_blocks:
+            squares = np.maximum(squares - shares.sum(axis=1) ** 2 / BLOCKS, 1e-12)
+        effective: Array = np.maximum(1 / np.where(squares > 0, squares, 1), 1)
+        return effective
+
+    def fixed(self, part: str) -> Array:
+        """A fact that was tallied with the value, for each model."""
+        return self.by_model(np.array([tally.fixed[f"{self.metric.name} {part}"] for tally in self.tallies]))
+
+    def exact(self, test: str) -> Array | None:
+        """What an exact test needs, for each pair of models, if it applies."""
+        if self.repeated or test not in self.tallies[0].extras:
+            return None
+        return np.array([tally.extras[test] for tally in self.tallies])
+
+    @cached_property
+    def delong(self) -> Array | None:
+        """The covariances of the AUCs: (model, model, class)."""
+        products = self.exact("delong") if self.metric.name == "roc_auc" else None
+        return None if products is None else products.transpose(0, 2, 1)

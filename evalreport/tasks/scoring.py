@@ -1,0 +1,95 @@
+"""What the three kinds of classifier share: thresholds, costs, calibration and curves for charts."""
+
+import numpy as np
+from scipy.special import expit
+
+from evalreport.metrics.metric import Array, Need
+from evalreport.metrics.scores import calibration_bin
+from evalreport.predictions import Model, Output, Rows
+from evalreport.result import Calibration, Curve
+from evalreport.tasks.batch import Batch
+from evalreport.tasks.task import Overview, series
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def default_threshold(model: Model) -> float | None:
+    by_scores = "scores" in model.gives and "predicted" not in model.gives and model.scale != "raw"
+    return DEFAULT_THRESHOLD if by_scores else None
+
+
+def thresholded_can_give(model: Model) -> set[Need]:
+    needs: set[Need] = set()
+    if "predicted" in model.gives or model.threshold is not None or default_threshold(model):
+        needs.add("decisions")
+    if "scores" in model.gives:
+        needs |= {"scores"} if model.scale == "raw" else {"scores", "probabilities", "confidence"}
+    return needs
+
+
+def in_threshold_units(scores: Array, scale: str) -> Array:
+    """A threshold on logits is a probability."""
+    return expit(scores.astype(np.float64, copy=False)) if scale == "logit" else scores
+
+
+def decide_by_threshold(output: Output, threshold: Array | None) -> Array | None:
+    if threshold is None or output.scores is None:
+        return output.predicted
+    scores = in_threshold_units(output.scores, output.scale)
+    return scores >= threshold.astype(scores.dtype)
+
+
+def mistake_costs(rows: Rows, truth: Array, predicted: Array) -> Array:
+    costs: Array = (predicted > truth) * rows.costs["fp"] + (predicted < truth) * rows.costs["fn"]
+    return costs
+
+
+def cell_of(truth: Array, predicted: Array) -> Array:
+    """Each row's cell: TN, FP, FN or TP."""
+    cell: Array = truth.view(np.uint8) * np.uint8(2) + predicted.view(np.uint8)
+    return cell
+
+
+def wrong_way(output: Output, truth: Array) -> Array | None:
+    """The probability that the model gives to the opposite of the truth."""
+    if output.scores is None or output.scale == "raw":
+        return None
+    gap: Array = np.abs(truth - in_threshold_units(output.scores, output.scale))
+    return gap
+
+
+def reliability(batch: Batch, probabilities: Array, happened: Array) -> Array:
+    """For each block, bin and outcome: the weight, and the summed probability."""
+    bins = batch.job.options.calibration_bins
+    cell = calibration_bin(probabilities, bins) * 2 + happened
+    sums = [batch.add(values, cell, 2 * bins) for values in (None, probabilities)]
+    return np.stack(sums, axis=-1).reshape(-1, bins, 2, 2)
+
+
+def calibration_charts(overview: Overview) -> list[Calibration]:
+    charts = []
+    for model, tally in overview.tallies.items():
+        if "reliability" in tally.sums:
+            bins = tally.total("reliability")
+            bins = bins[bins[..., 0].sum(axis=-1) > 0]
+            weight, stated = bins.sum(axis=1).T
+            charts.append(
+                Calibration(
+                    model=model,
+                    predicted=(stated / weight).tolist(),
+                    observed=(bins[:, 1, 0] / weight).tolist(),
+                    shares=(weight / weight.sum()).tolist(),
+                )
+            )
+    return charts
+
+
+def curve_charts(overview: Overview, binary: bool = False) -> list[Curve]:
+    charts: list[Curve] = []
+    for model, tally in overview.tallies.items():
+        for cls in [0] if binary else overview.notable:
+            if "points" in tally.fixed and tally.fixed["points"][cls] is not None:
+                fpr, recall, precision = (series(values.round(5)) for values in tally.fixed["points"][cls])
+                name = None if binary else overview.classes[cls]
+                charts.append({"model": model, "class": name, "fpr": fpr, "recall": recall, "precision": precision})
+    return charts
