@@ -11,7 +11,7 @@ from evalreport.analysis.plan import Plan, is_independent
 from evalreport.analysis.scopes import ScopeTally
 from evalreport.analysis.thresholds import Policy
 from evalreport.metrics.metric import Array, Metric
-from evalreport.result import Comparison, Estimate, RepeatValues, Slice
+from evalreport.result import Comparison, Estimate, RepeatValues, Series, Slice
 from evalreport.stats import paired
 from evalreport.stats.intervals import interval
 from evalreport.stats.sample import Design, LeftOut, Sample
@@ -105,7 +105,8 @@ class _Rows:
 
     def _estimates(self) -> Iterator[Estimate]:
         defined = np.isfinite(self.value)
-        bounds, method = [[None] * self.value.size] * 4, None
+        bounds: list[Series] = [[None] * self.value.size] * 4
+        method = None
         shaky = np.zeros_like(defined)
         if self.sample and self.level:
             found = interval(self.sample, self.level)
@@ -115,7 +116,7 @@ class _Rows:
                 _listed(found.high, spans),
                 _listed(found.se, defined),
                 _listed(found.df, spans),
-            ]  # type: ignore[list-item]
+            ]
             tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
             method, shaky = found.method, spans & (found.shaky | tuned | self.metric.approximate)
         places = product(enumerate(self.models), enumerate(self.classes))

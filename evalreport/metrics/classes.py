@@ -118,10 +118,12 @@ def roc_auc_ovo(t: Totals) -> Array:
 # fmt: off
 def multiclass_metrics(options: Options) -> list[Metric]:
     return [
-        Metric("accuracy", "Accuracy", decisions.ACCURACY, lambda t: ratio(_right(t), positives(t).sum(axis=-1)), "rate"),
+        Metric("accuracy", "Accuracy", decisions.ACCURACY,
+               lambda t: ratio(_right(t), positives(t).sum(axis=-1)), "rate"),
         Metric("balanced_accuracy", "Balanced accuracy", "Recall, averaged so that every class counts the same.",
                average(RECALL, lambda support: support > 0), "average", evidence=macro_evidence),
-        Metric("mcc", "Matthews correlation", decisions.MCC, mcc, "average", kind="index", undefined=decisions.CONSTANT),
+        Metric("mcc", "Matthews correlation", decisions.MCC, mcc, "average", kind="index",
+               undefined=decisions.CONSTANT),
         Metric("kappa", "Cohen’s kappa", decisions.KAPPA, kappa, "average", kind="index",
                undefined=decisions.ONE_SHARED_CLASS),
         Metric("kappa_quadratic", "Quadratic kappa", "Kappa for ordered classes: far misses count more than near ones.",

@@ -43,7 +43,8 @@ def balanced_accuracy(tn: Array, fp: Array, fn: Array, tp: Array) -> Array:
 
 @over_cells
 def youden(tn: Array, fp: Array, fn: Array, tp: Array) -> Array:
-    return ratio(tp, tp + fn) - ratio(fp, tn + fp)
+    gap: Array = ratio(tp, tp + fn) - ratio(fp, tn + fp)
+    return gap
 
 
 @over_cells
@@ -100,7 +101,7 @@ RECALL = _rate("recall", "Recall", "Of the truly positive rows, the share that t
                cells(TP), positives, NO_POSITIVES)
 SPECIFICITY = _rate("specificity", "Specificity", "Of the truly negative rows, the share that the model leaves alone.",
                     cells(TN), negatives, NO_NEGATIVES)
-JACCARD = _rate("jaccard", "Jaccard index", "Of the rows that are positive in truth or as predicted, the share in both.",
+JACCARD = _rate("jaccard", "Jaccard index", "Of the rows positive in truth or as predicted, the share in both.",
                 cells(TP), cells(FP, FN, TP), NOTHING_POSITIVE)
 F1 = _blend("f1", "F1", "Precision and recall in one number, high only if both are.", f_score(1),
             cells(FP, FN, TP), NOTHING_POSITIVE)
@@ -128,7 +129,8 @@ def decision_metrics(options: Options) -> list[Metric]:
         _rate("fnr", "False negative rate", "Of the truly positive rows, the share that the model misses.",
               cells(FN), positives, NO_POSITIVES, lower=True),
         F1,
-        _blend("fbeta", f"F{options.beta:g}", f"Like F1, with recall counting {options.beta:g} times as much as precision.",
+        _blend("fbeta", f"F{options.beta:g}",
+               f"Like F1, with recall counting {options.beta:g} times as much as precision.",
                f_score(options.beta), cells(FP, FN, TP), NOTHING_POSITIVE),
         _index("youden", "Youden’s J", "Recall minus the false positive rate: 1 is perfect, 0 is guessing.",
                youden, rarer_class, ONE_CLASS),

@@ -76,7 +76,8 @@ CONSTANT = "the truth or the prediction is constant"
 # fmt: off
 def regression_metrics(options: Options) -> list[Metric]:
     return [
-        _error("mae", "Mean absolute error", "How far off a prediction is, on average.", mean_of("absolute_error"), "log"),
+        _error("mae", "Mean absolute error", "How far off a prediction is, on average.",
+               mean_of("absolute_error"), "log"),
         _error("mse", "Mean squared error", "The mean of the squared errors.", mean_of("squared_error"), "log"),
         _error("rmse", "RMSE", "The typical error, with large errors counting extra.",
                _root(mean_of("squared_error")), "log"),
@@ -91,7 +92,8 @@ def regression_metrics(options: Options) -> list[Metric]:
         _error("max_error", "Largest error", "How far off the worst prediction is.", tallied("max_error"), None),
         Metric("bias", "Bias", "The mean of prediction minus truth: above 0, the model predicts too high.",
                mean_of("error"), "mean", direction="zero", kind="amount"),
-        _fit("r2", "R²", "The share of the truth’s variation that the model accounts for. Always predicting the mean scores 0.",
+        _fit("r2", "R²",
+             "The share of the truth’s variation that the model accounts for. Always predicting the mean scores 0.",
              r2, "fit", CONSTANT_TRUTH),
         _fit("explained_variance", "Explained variance", "Like R², but forgiving a constant offset.",
              explained_variance, "fit", CONSTANT_TRUTH),

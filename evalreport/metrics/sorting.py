@@ -22,7 +22,7 @@ class Side:
     """The positive or the negative rows of a ranking, by rising value."""
 
     values: Array
-    rows: Array | None  # where each came from, if that was asked for
+    rows: Array  # where each came from; empty unless that was asked for
     weights: Array | None
 
     def __len__(self) -> int:
@@ -50,7 +50,8 @@ def sort_sides(ranking: Ranking, keep_rows: bool) -> tuple[Side, Side]:
         )
         for part in parts:
             part.sort()
-        return Side(parts[0], None, None), Side(parts[1], None, None)
+        unknown = np.zeros(0, np.intp)
+        return Side(parts[0], unknown, None), Side(parts[1], unknown, None)
     order, ordered = argsort(values, positive)
     split = 0 if positive is None else len(values) - np.count_nonzero(positive)
     negatives, positives = (

@@ -45,11 +45,12 @@ class Spread:
 
 
 def critical(level: float, df: Array | float) -> Array:
-    return np.where(np.isinf(df), ndtri((1 + level) / 2), stdtrit(df, (1 + level) / 2))
+    value: Array = np.where(np.isinf(df), ndtri((1 + level) / 2), stdtrit(df, (1 + level) / 2))
+    return value
 
 
 def jackknife(left_out: Array) -> Spread:
-    """Blocks lie on axis 1. Where a few of them carry the variance, the degrees of freedom fall to about their number."""
+    """Blocks lie on axis 1. Where a few carry the variance, the degrees of freedom fall to about their number."""
     blocks = left_out.shape[1]
     if blocks < 2:
         return Spread.known(np.full_like(left_out[:, 0], np.nan))

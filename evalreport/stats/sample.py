@@ -94,7 +94,7 @@ class Sample:
 
     @cached_property
     def left_out(self) -> Array:
-        """Where leaving a block out makes the value undefined, that block tells nothing, and is taken to change none."""
+        """Where leaving a block out makes the value undefined, that block is taken to change nothing."""
         cases = self._cases[:, 1:]
         return self.by_model(np.where(np.isnan(cases), self._cases[:, :1], cases))
 

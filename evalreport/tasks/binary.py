@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from operator import call
 
 import numpy as np
 from scipy.special import expit
@@ -84,8 +85,10 @@ def tally(batch: Batch) -> list[Tally]:
     def curves() -> list[Tally]:
         return class_curves(batch, 1, CURVES, partial(_sweep, batch), keep_rows=bool(batch.rows.costs))
 
-    jobs = [curves, lambda: [batch.by_chunks(_sums, output) for output in batch.rows.outputs]]
-    ranks, sums = batch.each(lambda job: job(), jobs)
+    def row_sums() -> list[Tally]:
+        return [batch.by_chunks(_sums, output) for output in batch.rows.outputs]
+
+    ranks, sums = batch.each(call, [curves, row_sums])
     return [of_rows + _without_class_axis(of_ranks) for of_rows, of_ranks in zip(sums, ranks, strict=True)]
 
 
@@ -161,6 +164,6 @@ TASK = Task(
     tally=tally,
     charts=charts,
     trivial=trivial,
-    mistakes=lambda rows, output, _: output.predicted != rows.truth,
+    mistakes=scoring.wrong_decisions,
     severity=lambda rows, output, _: scoring.wrong_way(output, rows.truth),
 )

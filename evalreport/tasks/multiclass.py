@@ -110,7 +110,7 @@ def _score_sums(batch: Batch, output: Output) -> Tally:
             sums["brier"] = batch.add(np.einsum("ij,ij->i", gaps, gaps))
             sums["reliability"] = scoring.reliability(batch, probabilities.max(axis=1), places == 0)
     if output.confidence is not None:
-        sums["reliability"] = scoring.reliability(batch, output.confidence, output.predicted == truth)
+        sums["reliability"] = scoring.reliability(batch, output.confidence, truth == output.predicted)
     return Tally(sums)
 
 
@@ -196,6 +196,6 @@ TASK = Task(
     tally=tally,
     charts=charts,
     trivial=trivial,
-    mistakes=lambda rows, output, _: output.predicted != rows.truth,
+    mistakes=scoring.wrong_decisions,
     severity=severity,
 )

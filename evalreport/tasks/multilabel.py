@@ -35,7 +35,7 @@ def rankings(rows: Rows) -> Rankings:
 
 
 def mistakes(rows: Rows, output: Output, _: float = 0) -> Array:
-    wrong: Array = (output.predicted != rows.truth).any(axis=1)
+    wrong: Array = scoring.wrong_decisions(rows, output).any(axis=1)
     return wrong
 
 
@@ -90,7 +90,7 @@ def trivial(overview: Overview) -> Trivial:
 
 def severity(rows: Rows, output: Output, _: Output) -> Array | None:
     gaps = scoring.wrong_way(output, rows.truth)
-    return None if gaps is None else (gaps * (output.predicted != rows.truth)).max(axis=1)
+    return None if gaps is None else (gaps * scoring.wrong_decisions(rows, output)).max(axis=1)
 
 
 TASK = Task(

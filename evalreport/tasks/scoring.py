@@ -39,6 +39,11 @@ def decide_by_threshold(output: Output, threshold: Array | None) -> Array | None
     return scores >= threshold.astype(scores.dtype)
 
 
+def wrong_decisions(rows: Rows, output: Output, _tolerance: float = 0) -> Array:
+    wrong: Array = rows.truth != output.predicted
+    return wrong
+
+
 def mistake_costs(rows: Rows, truth: Array, predicted: Array) -> Array:
     costs: Array = (predicted > truth) * rows.costs["fp"] + (predicted < truth) * rows.costs["fn"]
     return costs
