@@ -63,7 +63,7 @@ def beside(result: Evaluated, folder: Path) -> tuple[Evaluated, Stored]:
     from evalreport.analysis.history import with_history
 
     stored = read_runs(folder)
-    return with_history(result, result.config, stored.runs, stored.damaged, partial(open_run, folder)), stored
+    return with_history(result, result.config.gates, stored.runs, stored.damaged, partial(open_run, folder)), stored
 
 
 def record(result: Evaluated, folder: Path, formats: Sequence[str], core: SecondCore | None = None) -> Written:

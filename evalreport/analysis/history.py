@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from evalreport.config import Config
+from evalreport.analysis.history_gates import judge_history
+from evalreport.config.schema import Gate
 from evalreport.errors import InputError
 from evalreport.result import History, Result, Trend
 from evalreport.summary import RunSummary, moment, summarise
@@ -19,7 +20,7 @@ _MOST_NAMED = 5
 
 def with_history(
     result: AnyResult,
-    config: Config,
+    gates: Sequence[Gate],
     runs: Sequence[RunSummary],
     damaged: Mapping[str, str],
     open_run: Callable[[str], Result],
@@ -34,10 +35,9 @@ def with_history(
     earlier = [run for run in unlike.pop("", []) if moment(run["period"]) < moment(result.period)]
 
     faults = dict(damaged)
-    if any(gate.against for gate in config.gates):
-        from evalreport.analysis.history_gates import with_history_gates
-
-        result = with_history_gates(result, config, _opened(earlier, open_run, faults), bool(unlike))
+    if any(gate.against for gate in gates):
+        judged = judge_history(result, gates, _opened(earlier, open_run, faults), left_out=bool(unlike))
+        result = replace(result, gates=judged.gates, verdict=judged.verdict)
     if not so_far and not faults:
         return replace(result, history=None)
 
