@@ -1,142 +1,297 @@
 """The config's keys and their types. The JSON Schema and the reference table come from here."""
 
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
-TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
-Scale = Literal["probability", "logit", "raw"]
-Format = Literal["html", "pdf", "json", "csv", "md", "junit"]
+from evalreport.config import values as v
+from evalreport.config.document import Keys
+from evalreport.config.values import Format, Scale, TaskName
+
+__all__ = ["Config", "FileKeys", "Format", "Gate", "Rule", "Scale", "Slicing", "Source", "TaskName", "Threshold"]
+
+MAX_MODELS = 1_000
+MAX_CLASSES = 25_000
+MAX_SLICES = 2_000
+
+Role = Literal["id", "label", "prediction", "score", "confidence", "weight", "group", "model", "repeat"]
+
+
+def key(default: Any, meaning: str, unset: str | None = None, **bounds: Any) -> Any:
+    """A key with its meaning and, where the default value does not say it, what happens when it is left out."""
+    return Field(default, description=meaning, json_schema_extra={"x-default": unset} if unset else None, **bounds)
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        # Where the default is None itself, an explicit null stays, since it overrides the top level.
+        blank = {name for name, info in cls.model_fields.items() if info.default is not None}
+        return {name: value for name, value in data.items() if value is not None or name not in blank}
+
 
 class Rule(Section):
     """How to choose a threshold."""
 
-    maximize: str | None = None
-    minimize: str | None = None
-    subject_to: dict[str, float] = {}
-    fit_on: Any = "folds"
+    maximize: str | None = key(None, "The metric to make as high as possible.")
+    minimize: str | None = key(None, "The metric to make as low as possible.")
+    subject_to: dict[str, float] = key({}, "Metric → the worst value allowed, such as `{precision: 0.9}`.")
+    fit_on: v.Location = key(
+        "folds",
+        "`folds`: each row is decided by a threshold fitted on the other folds. A path: a validation file with its own"
+        " labels, read like the model's. `all`: the rows that are judged, which is optimistic.",
+    )
+
+
+def _threshold_form(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "rule" if isinstance(value, Rule) else "number"
+    by_class = value and all(map(v.is_number, value.values()))
+    return "classes" if by_class else "rule"
 
 
 Threshold = float | dict[str, float] | Rule
+_Threshold = Annotated[
+    Annotated[float, v.form("number")]
+    | Annotated[dict[str, float], v.form("classes")]
+    | Annotated[Rule, v.form("rule")],
+    v.by_form(_threshold_form),
+]
 
 
 class FileKeys(Section):
     """Keys that may stand at the top level, for every file, or on one model or the truth."""
 
-    columns: dict[str, Any] = {}
-    scores: Scale = "probability"
-    threshold: Threshold | None = None
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    header: list[str] | None = None
+    columns: dict[Role, v.ColumnChoice | None] = key(
+        {},
+        "Role → column. A file's own entries override the top level role by role, and `null` switches a role off.",
+        "a column named like the role `id`, `label`, `prediction` or `score`",
+    )
+    scores: Scale = key(
+        "probability", "`probability`; `logit` (sigmoid, or softmax in multiclass); or `raw`, which only ranks."
+    )
+    threshold: _Threshold | None = key(
+        None,
+        "A score at or above it is positive. A number in the scores' units (for logits, a probability), a rule, or in"
+        " multilabel class → number.",
+        "the `prediction` column, else 0.5",
+    )
+    encoding: v.Encoding = key("utf-8", "The encoding of a text file.")
+    sheet: v.Name | None = key(None, "The sheet of a workbook.", "the first")
+    header: v.Names | None = key(None, "The names of the columns, for a file that has none.")
 
 
 class Source(FileKeys):
-    path: Any
-    about: dict[str, Any] | str = {}
+    """A file, or the files that a pattern matches."""
+
+    path: v.Location = key(..., "A path from the config's folder, a URL or a pattern. In Python, also a table.")
+    about: v.About = key({}, "Facts to show side by side, or the name of a JSON or YAML file beside the predictions.")
+
+
+def _as_source(value: Any) -> Any:
+    return value if isinstance(value, dict | Source) else {"path": value}
+
+
+def is_one_source(models: Any) -> bool:
+    """Whether `models` is one path or file mapping, and not a mapping of names."""
+    if not isinstance(models, dict):
+        return True
+    has_path = "path" in models and not isinstance(models["path"], dict | Source)
+    return has_path and ("{model}" in str(models["path"]) or len(models.keys() & Source.model_fields) * 2 > len(models))
+
+
+_Source = Annotated[Source, BeforeValidator(_as_source, json_schema_input_type=Source | str)]
+_Models = Annotated[
+    Annotated[dict[v.Name, _Source], Field(min_length=1, max_length=MAX_MODELS), v.form("named")]
+    | Annotated[_Source, v.form("one")],
+    v.by_form(lambda models: "one" if is_one_source(models) else "named"),
+]
 
 
 class Costs(Section):
-    fp: float | str = 0
-    fn: float | str = 0
+    fp: v.Cost = key(0, "The cost of a false positive: a number or a column.")
+    fn: v.Cost = key(0, "The cost of a false negative: a number or a column.")
 
 
 class Slicing(Section):
     """One entry of `slices`: a column, a cross of columns, or a column of numbers cut into bins."""
 
-    columns: tuple[str, ...]
-    bins: tuple[float, ...] | None = None
+    columns: tuple[v.Name, ...] = Field(min_length=1, max_length=4)
+    bins: tuple[float, ...] | None = Field(None, min_length=1, max_length=MAX_SLICES)
+
+    @model_validator(mode="after")
+    def _check(self) -> "Slicing":
+        if self.bins and any(low >= high for low, high in pairwise(self.bins)):
+            raise ValueError("The edges in `bins` must rise, such as [30, 50].")
+        if self.bins and len(self.columns) > 1:
+            raise ValueError("`bins` cuts one column, not a cross.")
+        if len({column.casefold() for column in self.columns}) < len(self.columns):
+            raise ValueError("A cross needs different columns.")
+        return self
+
+
+class Binned(Section):
+    """How a config spells a slicing with bins."""
+
+    column: v.Name = key(..., "A column of numbers.")
+    bins: list[float] = key([], "Rising edges: `[30, 50]` gives `<30`, `30–50` and `≥50`. A bin holds its left edge.")
+
+
+def _as_slicing(value: Any) -> Any:
+    if isinstance(value, dict):
+        rest = {name: item for name, item in value.items() if name != "column"}
+        named = {"columns": v.listed(value["column"])} if "column" in value else {}
+        return rest | named | ({"bins": v.listed(value["bins"])} if "bins" in value else {})
+    return value if isinstance(value, Slicing) else {"columns": v.listed(value)}
+
+
+_Slicing = Annotated[Slicing, BeforeValidator(_as_slicing, json_schema_input_type=v.Names | Binned)]
+_Slices = Annotated[list[_Slicing], BeforeValidator(v.listed, json_schema_input_type=list[_Slicing] | str)]
+_Each = Annotated[tuple[v.Name, ...], Field(min_length=1), BeforeValidator(v.listed, json_schema_input_type=v.Names)]
 
 
 class Against(Section):
-    last: int
+    last: int = key(..., "How many earlier periods to average, at most.", ge=1)
 
 
 class Gate(Section):
     """Holds `min`, `max` or both, or else one of `max_regression` and `min_improvement`."""
 
-    metric: str
-    min: float | None = None
-    max: float | None = None
-    max_regression: float | None = None
-    min_improvement: float | None = None
-    relative: bool = False
-    each: tuple[str, ...] | None = None  # ("class",), or the columns of one entry of `slices`
-    models: list[str] | None = None
-    decide_by: Literal["interval", "estimate"] = "interval"
-    inconclusive: Literal["block", "allow"] = "block"
-    against: Against | None = None
+    metric: str = key(..., "The metric that is judged.")
+    min: float | None = key(None, "The least that it may be.")
+    max: float | None = key(None, "The most that it may be.")
+    max_regression: float | None = key(None, "How much worse than the baseline it may be.", ge=0)
+    min_improvement: float | None = key(None, "How much better than the baseline it must be.", ge=0)
+    relative: bool = key(False, "Whether that margin is a share of the baseline's value.")
+    each: _Each | None = key(None, "`class`, or an entry of `slices`: the gate then holds for each one.", "all rows")
+    models: v.Names | None = key(None, "The models that it applies to.", "all but the baseline, or the only one")
+    decide_by: Literal["interval", "estimate"] = key("interval", "Judge the whole `interval`, or the `estimate` alone.")
+    inconclusive: Literal["block", "allow"] = key("block", "`allow` keeps that outcome out of the exit status.")
+    against: Against | None = key(None, "Measure the margin from the model's own earlier periods.", "the baseline")
+
+
+_Paper = Annotated[Literal["A4", "Letter"], BeforeValidator(lambda name: str(name).capitalize())]
 
 
 class Report(Section):
-    logo: Path | None = None
-    colour: str | None = None
-    paper: Literal["A4", "Letter"] = "A4"
-    sections: list[str] | None = None
-    notes: str | None = None
-    templates: Path | None = None
+    logo: Path | None = key(None, "An image for the report's head.")
+    colour: str | None = key(None, 'The accent colour, in quotes: `"#0b5fa5"`.', "ours")
+    paper: _Paper = key("A4", "`A4` or `Letter`.")
+    sections: v.Names | None = key(None, "The sections to show, in order.", "all")
+    notes: v.Text | None = key(None, "Your own remarks, in Markdown.")
+    templates: Path | None = key(None, "A folder of Jinja templates that replace or extend ours.")
 
 
 class Mlflow(Section):
-    experiment: str
+    experiment: v.Name = key(..., "The experiment that each run is logged to.")
 
 
 class Output(Section):
-    dir: Path | None = None
-    formats: list[Format] = ["html", "pdf", "json", "csv", "md"]
-    keep: int | None = None
+    dir: Path | None = key(None, "Where reports go.", "`reports/<config name>` under the working directory")
+    formats: v.Formats = key(["html", "pdf", "json", "csv", "md"], "Any of `html pdf json csv md junit`.")
+    keep: int | None = key(None, "How many runs to keep.", "every run", ge=1)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a config came from."""
+
+    name: str = "report"
+    file: str = "config"
+    folder: Path = Path()
+    text: str = ""
+    lines: dict[Keys, int] = field(default_factory=dict)
+
+    def line(self, keys: Keys) -> int | None:
+        """The line of a key or, if it was left out, of the nearest one that holds it."""
+        return next((self.lines[keys[:n]] for n in range(len(keys), 0, -1) if keys[:n] in self.lines), None)
+
+    def place(self, line: int | None) -> str:
+        return f"{self.file}, line {line}" if line else self.file
 
 
 class Config(FileKeys):
-    task: TaskName
-    title: str | None = None
-    description: str | None = None
-    models: dict[str, Source] | Source
-    truth: Source | None = None
-    positive: str | None = None
-    classes: list[str] | dict[str, str] | None = None
-    baseline: str | None = None
-    primary: str | None = None
-    metrics: list[str] | None = None
-    beta: float = 2
-    top_k: int = 5
-    calibration_bins: int = 15
-    costs: Costs | None = None
-    measures: dict[str, list[str]] = {}  # column → its summaries: mean, median, p95
-    match: Literal["id", "position"] | None = None
-    missing: Literal["error", "drop", "wrong"] = "error"
-    unlabelled: Literal["error", "drop"] = "error"
-    slices: list[Slicing] = []
-    gates: list[Gate] = []
-    intervals: float | None = 0.95  # `false` in the file becomes None
-    period: str | None = None
-    examples: list[str] = []
-    report: Report = Report()
-    mlflow: Mlflow | None = None
-    cluster: str | None = None
-    output: Output = Output()
+    """An evalreport config: the models' prediction files, and how to compare them."""
+
+    task: TaskName = key(..., "`binary`, `multiclass`, `multilabel` or `regression`.")
+    title: v.Text | None = key(None, "Shown at the head of the report.", "the config's file name")
+    description: v.Text | None = key(None, "Shown under the title.")
+    models: _Models = key(..., "Name → a path or a file mapping. Or one of those, whose `model` column names them.")
+    truth: _Source | None = key(None, "A file of labels and slice columns.", "the models' own files")
+    positive: v.Name | None = key(None, "The positive class.", "1, true or yes, for 0/1, -1/1, true/false or yes/no")
+    classes: v.Classes | None = key(
+        None,
+        "A list, in display and column order, or a mapping from the value in the data to its name.",
+        "those in the truth and the score columns, sorted",
+    )
+    baseline: v.Name | None = key(None, "The model that the others are compared with.", "the first")
+    primary: str | None = key(
+        None,
+        "The metric behind the verdict.",
+        "binary `roc_auc` (`f1` without scores), regression `rmse`, else `f1_macro`",
+    )
+    metrics: v.Names | None = key(None, "The metrics of the main table. The result holds all.", "a short list")
+    beta: float = key(2, "How many times more recall counts than precision in `fbeta`.", gt=0, le=1000)
+    top_k: int = key(5, "The k of `top_k_accuracy`.", ge=1)
+    calibration_bins: int = key(15, "The number of bins of `ece`.", ge=1, le=1000)
+    costs: Costs | None = key(None, "What each kind of mistake costs. Gives `cost`, the mean per row.")
+    measures: dict[v.Name, v.Summaries] = key({}, "Column → `mean`, `median`, a percentile such as `p95`, or a list.")
+    match: Literal["id", "position"] | None = key(
+        None, "Join rows by `id` or by `position`.", "by id, else by position if that can be checked"
+    )
+    missing: Literal["error", "drop", "wrong"] = key(
+        "error", "An absent row or empty prediction: `error`, `drop` it for every model, or count it as `wrong`."
+    )
+    unlabelled: Literal["error", "drop"] = key(
+        "error", "A blank label or an id that the truth lacks: `error` or `drop`."
+    )
+    slices: _Slices = key([], "Each a column, `[a, b]` for a cross, or `{column: age, bins: [30, 50]}`.")
+    gates: list[Gate] = key([], "Conditions that decide the exit status.")
+    intervals: v.Level = key(0.95, "Their level, or `false` for values and differences only.")  # false becomes None
+    period: v.Period | None = key(None, "The date of the data: the history's time axis.", "the time of the run")
+    examples: v.Names = key([], "Columns to show beside the ids of the worst rows.")
+    report: Report = Field(default_factory=Report, description="The look of the report.")
+    mlflow: Mlflow | None = key(None, "Logs each run to MLflow, whose own settings name the server.")
+    cluster: v.Cluster | None = key(None, "`local`, or a Dask scheduler's address.", "this process")
+    output: Output = Field(default_factory=Output, description="Where reports go, and in which formats.")
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
 
     @property
     def name(self) -> str:
         """The config file's name without its ending, or "report" for a dict."""
-        raise NotImplementedError
+        return self._origin.name
 
     @property
     def folder(self) -> Path:
         """What relative paths start from."""
-        raise NotImplementedError
+        return self._origin.folder
 
     @property
     def text(self) -> str:
         """The config as written, to be saved and shown: `${NAME}` unexpanded, secrets in URLs masked."""
-        raise NotImplementedError
+        return self._origin.text
 
     def where(self, *keys: str | int) -> str:
         """The place of a key, to open an error with: where("gates", 0) is "churn.yaml, line 12"."""
-        raise NotImplementedError
+        return self._origin.place(self._origin.line(keys))
+
+    def keys_of(self, source: Source) -> FileKeys:
+        """A file's own keys laid over those of the top level."""
+        own = source.model_fields_set
+        merged = {name: getattr(source if name in own else self, name) for name in FileKeys.model_fields}
+        return FileKeys.model_construct(**merged | {"columns": self.columns | source.columns})
+
+    def model_sources(self) -> dict[Keys, Source]:
+        """The entries of `models`, by their keys in the config."""
+        if isinstance(self.models, Source):
+            return {("models",): self.models}
+        return {("models", name): source for name, source in self.models.items()}

@@ -1,0 +1,162 @@
+"""Faults that lie between keys: what has no meaning for the task, and names that refer to nothing."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from evalreport.config.document import Keys, Problem
+from evalreport.config.messages import quoted, suggest
+from evalreport.config.schema import MAX_CLASSES, Config, FileKeys, Rule, Source
+
+_TASKS_OF_KEY = {
+    "positive": ("binary",),
+    "beta": ("binary",),
+    "top_k": ("multiclass",),
+    "calibration_bins": ("binary", "multiclass"),
+    "costs": ("binary", "multilabel"),
+    "threshold": ("binary", "multilabel"),
+    "classes": ("binary", "multiclass", "multilabel"),
+    "scores": ("binary", "multiclass", "multilabel"),
+}
+_TASKS_OF_ROLE = {"score": _TASKS_OF_KEY["scores"], "confidence": ("binary", "multiclass")}
+
+
+def cross_check(config: Config, faulty: Sequence[Keys]) -> list[Problem]:
+    """`faulty` are the entries that were left out as invalid. What would only follow from that is not reported."""
+    broken = {keys[0] for keys in faulty if len(keys) == 1}
+    problems = [*_keys_for_task(config, config, ()), *_classes(config), *_slices(config), *_report(config)]
+    for keys, source in ({("truth",): config.truth} if config.truth else {}).items():
+        problems += _truth(config, source, keys)
+    problems += _columns(config, config, ())
+    for place, source in config.model_sources().items():
+        problems += [*_keys_for_task(config, source, place), *_columns(config, source, place)]
+        if not broken & {"scores", "threshold"} and place not in faulty:
+            problems += _threshold(config, source, place)
+    if isinstance(config.models, dict) and "baseline" not in broken:
+        problems += model_problems(config, list(config.models))
+    has_rule = any(isinstance(keys.threshold, Rule) for keys in (config, *config.model_sources().values()))
+    if config.primary or config.metrics is not None or config.gates or has_rule:
+        # Imported only now, since the metrics bring NumPy with them.
+        from evalreport.config.metric_checks import metric_problems
+
+        problems += metric_problems(config, broken)
+    return [p for p in problems if not any(p.keys[: len(keys)] == keys for keys in faulty)]
+
+
+def model_problems(config: Config, models: Sequence[str]) -> Iterator[Problem]:
+    """Also called once the data has named the models."""
+    if config.baseline is not None and config.baseline not in models:
+        hint = suggest(config.baseline, models)
+        yield Problem(("baseline",), f'The baseline "{config.baseline}" is not one of the models. {hint}')
+    if config.gates and len(models) > 1 and config.baseline is None:
+        yield Problem(
+            ("gates",),
+            "Gates on several models need a named `baseline`, so that a reordered config cannot gate the wrong one."
+            f" Add it, choosing from {quoted(models)}.",
+        )
+    for i, gate in enumerate(config.gates):
+        for name in gate.models or ():
+            if name not in models:
+                yield Problem(("gates", i, "models"), f'"{name}" is not one of the models. {suggest(name, models)}')
+        if (gate.max_regression is None and gate.min_improvement is None) or gate.against:
+            continue
+        if len(models) == 1 or config.baseline in (gate.models or ()):
+            yield Problem(
+                ("gates", i),
+                f'This gate would compare the baseline "{config.baseline or models[0]}" with itself. Apply it to'
+                " another model, use `min` or `max`, or compare with earlier periods: `against: {last: 7}`.",
+            )
+
+
+def _for_tasks(keys: Keys, what: str, tasks: Sequence[str], task: str) -> Iterator[Problem]:
+    if task not in tasks:
+        yield Problem(keys, f"{what} has no meaning in a {task} task, only in {' and '.join(tasks)}. Remove it.")
+
+
+def _keys_for_task(config: Config, section: FileKeys, place: Keys) -> Iterator[Problem]:
+    for key, tasks in _TASKS_OF_KEY.items():
+        if key in section.model_fields_set and getattr(section, key) is not None:
+            yield from _for_tasks((*place, key), f"`{key}`", tasks, config.task)
+    if section is config and config.missing == "wrong":
+        yield from _for_tasks(("missing",), "`missing: wrong`", _TASKS_OF_KEY["classes"], config.task)
+    if repeated := [name for name, count in Counter(section.header or ()).items() if count > 1]:
+        yield Problem((*place, "header"), f"`header` repeats {quoted(repeated)}. Give each column its own name.")
+
+
+def _truth(config: Config, truth: Source, place: Keys) -> Iterator[Problem]:
+    yield from _columns(config, truth, place)
+    unread: list[Keys] = [(key,) for key in ("scores", "threshold", "about") if key in truth.model_fields_set]
+    roles = ("prediction", "score", "confidence", "model", "repeat")
+    unread += [("columns", role) for role, column in truth.columns.items() if role in roles and column is not None]
+    for keys in unread:
+        if keys != ("threshold",) or truth.threshold is not None:
+            yield Problem(place + keys, f"`{keys[-1]}` belongs on a model: `truth` is never read for predictions.")
+
+
+def _columns(config: Config, section: FileKeys, place: Keys) -> Iterator[Problem]:
+    per_class = ("score", "label", "prediction") if config.task == "multilabel" else ("score",)
+    for role, choice in section.columns.items():
+        keys = (*place, "columns", role)
+        if choice is not None and role in _TASKS_OF_ROLE:
+            yield from _for_tasks(keys, f"The role `{role}`", _TASKS_OF_ROLE[role], config.task)
+        if isinstance(choice, list) and role != "id":
+            hint = 'a pattern such as "p_{class}" or a mapping from class to column' if role in per_class else "one"
+            yield Problem(keys, f"Only `id` may be a list of columns. For `{role}`, give {hint}.")
+        elif (isinstance(choice, dict) or "{class}" in str(choice)) and role not in per_class:
+            yield Problem(keys, f"In a {config.task} task, `{role}` is one column, not one for each class.")
+        elif isinstance(choice, dict) and len(set(choice.values())) < len(choice):
+            yield Problem(keys, f"`{role}` gives two classes the same column.")
+        elif role == "model" and choice is not None and isinstance(config.models, dict):
+            yield Problem(keys, "With the role `model`, give `models` as one file: `models: {path: all.csv}`.")
+        elif role == "model" and choice is None and isinstance(config.models, Source):
+            yield Problem(keys, "`models` is one file or pattern, so it needs the role `model` to name them.")
+    if isinstance(section, Source) and len(place) == 2 and isinstance(section.path, str) and "{model}" in section.path:
+        yield Problem(place, "A path with {model} names the models itself. Give it as the value of `models`.")
+
+
+def _threshold(config: Config, source: Source, model: Keys) -> Iterator[Problem]:
+    keys = config.keys_of(source)
+    place = (*(model if "threshold" in source.model_fields_set else ()), "threshold")
+    threshold = keys.threshold
+    if threshold is None or config.task not in _TASKS_OF_KEY["threshold"]:
+        return
+    if isinstance(threshold, Rule):
+        judged = [other.path for other in (source, config.truth) if other]
+        if any(
+            threshold.fit_on is path or (isinstance(path, str) and str(threshold.fit_on) == path) for path in judged
+        ):
+            yield Problem((*place, "fit_on"), "`fit_on` names the rows that are judged. To mean that, write `all`.")
+    elif isinstance(threshold, dict) and config.task != "multilabel":
+        yield Problem(place, "Only a multilabel task has a threshold for each class. Give one number, or a rule.")
+    elif keys.scores != "raw":
+        for value in threshold.values() if isinstance(threshold, dict) else [threshold]:
+            if not 0 <= value <= 1:
+                hint = "also for logits" if keys.scores == "logit" else "unless you set `scores: raw`"
+                yield Problem(place, f"The threshold {value:g} must be a probability, from 0 to 1, {hint}.")
+
+
+def _classes(config: Config) -> Iterator[Problem]:
+    if config.classes is None or config.task == "regression":
+        return
+    count, least = len(config.classes), 1 if config.task == "multilabel" else 2
+    most = 2 if config.task == "binary" else MAX_CLASSES
+    if not least <= count <= most:
+        allowed = "two" if least == most else f"from {least} to {most:,}"
+        yield Problem(("classes",), f"`classes` has {count:,}, and a {config.task} task has {allowed}.")
+    for texts in (config.classes, config.classes.values() if isinstance(config.classes, dict) else ()):
+        counts = Counter(unicodedata.normalize("NFC", text.strip()) for text in texts)
+        if repeated := [text for text, n in counts.items() if n > 1]:
+            yield Problem(("classes",), f"`classes` repeats {quoted(repeated)}. Give each class once.")
+
+
+def _slices(config: Config) -> Iterator[Problem]:
+    seen = set()
+    for i, slicing in enumerate(config.slices):
+        if (columns := frozenset(map(str.casefold, slicing.columns))) in seen:
+            yield Problem(("slices", i), f"`slices` has {quoted(slicing.columns)} twice. Keep one.")
+        seen.add(columns)
+
+
+def _report(config: Config) -> Iterator[Problem]:
+    if "colour" in config.report.model_fields_set and config.report.colour is None:
+        yield Problem(("report", "colour"), '`report.colour` is blank. Put quotes around "#…", or it is a comment.')

@@ -1,0 +1,134 @@
+"""From a YAML file or a dict to a checked Config, with all of its faults reported at once."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from evalreport.config.checks import cross_check
+from evalreport.config.document import (
+    MAX_BYTES,
+    Document,
+    Keys,
+    Problem,
+    expand_variables,
+    from_python,
+    from_yaml,
+    to_yaml,
+)
+from evalreport.config.messages import explain
+from evalreport.config.schema import Config, Origin, is_one_source
+from evalreport.config.secrets import mask_secrets
+from evalreport.errors import InputError
+
+_MOST_PROBLEMS = 30
+
+
+def load(config: str | os.PathLike[str] | Mapping[str, Any] | Config) -> Config:
+    """Read and check a config. In a dict, a table may stand for any path, and paths start at the working directory."""
+    if isinstance(config, Config):
+        return config
+    if isinstance(config, Mapping):
+        document = from_python(config, "config")
+        origin = Origin(folder=Path.cwd(), text=mask_secrets(to_yaml(document.data)))
+    else:
+        path = Path(config)
+        text = read_small_text(path)
+        document = from_yaml(text, str(path))
+        origin = Origin(path.stem, str(path), path.absolute().parent, mask_secrets(text), document.lines)
+    return _build(document, origin)
+
+
+def read_small_text(path: Path) -> str:
+    name = mask_secrets(str(path))
+    try:
+        with path.open("rb") as file:
+            return decode_small(file.read(MAX_BYTES + 1), name)
+    except FileNotFoundError:
+        raise InputError(f"{name}: There is no such config. `evalreport init FILE...` writes one.") from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read as a config: {error.strerror}.") from None
+
+
+def decode_small(content: bytes, name: str) -> str:
+    """The text of a config or of a file of facts."""
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES:,} bytes for settings. Is it a data file?")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: This is not UTF-8 text. Save the file with the UTF-8 encoding."
+        ) from None
+
+
+def _build(document: Document, origin: Origin) -> Config:
+    if not isinstance(document.data, dict):
+        raise InputError(
+            f"{origin.file} is not a config: it must be a YAML mapping with the keys `task` and `models`. "
+            "`evalreport init FILE...` writes one from prediction files."
+        )
+    unset: list[Problem] = []
+    data = expand_variables(document.data, unset)
+    config, rejected = _validate(data)
+    faulty = [problem.keys for problem in unset + rejected]
+    # A value that still holds its `${NAME}` is rejected for that reason alone.
+    problems = document.problems + unset + [p for p in rejected if p.keys not in faulty[: len(unset)]]
+    if faulty:
+        config, _ = _validate(_without(data, faulty))
+    if config is not None:
+        config = _with_paths(config, origin)
+        problems += cross_check(config, [_entry(data, keys) for keys in faulty])
+    if problems or config is None:
+        raise InputError(_report(problems, origin))
+    return config
+
+
+def _validate(data: dict[str, Any]) -> tuple[Config | None, list[Problem]]:
+    try:
+        return Config.model_validate(data), []
+    except ValidationError as error:
+        errors = error.errors(include_url=False)
+    # A list whose only entry is faulty is also reported as empty.
+    return None, [explain(e) for e in errors if e["type"] != "too_short" or not e["input"]]
+
+
+def _entry(data: dict[str, Any], keys: Keys) -> Keys:
+    """The gate, model or top-level key that a fault lies in."""
+    one_of_several = keys[0] == "gates" or (keys[0] == "models" and not is_one_source(data.get("models")))
+    return keys[:2] if one_of_several else keys[:1]
+
+
+def _without(data: dict[str, Any], faulty: list[Keys]) -> dict[str, Any]:
+    """The config with its faulty entries removed or made harmless, so that the rest can still be checked."""
+    stand_ins = {"gates": {"metric": "?"}, "models": "?"}
+    rest = {key: value.copy() if isinstance(value, dict | list) else value for key, value in data.items()}
+    for top, *entry in {_entry(data, keys) for keys in faulty}:
+        if entry:
+            rest[str(top)][entry[0]] = stand_ins[str(top)]
+        else:
+            rest.pop(str(top), None)
+    return {"models": "?"} | rest
+
+
+def _with_paths(config: Config, origin: Origin) -> Config:
+    def resolved(path: Path | None) -> Path | None:
+        return path and origin.folder / path.expanduser()
+
+    report, output = config.report, config.output
+    report = report.model_copy(update={"logo": resolved(report.logo), "templates": resolved(report.templates)})
+    output = output.model_copy(update={"dir": resolved(output.dir) or Path("reports", origin.name)})
+    config = config.model_copy(update={"report": report, "output": output})
+    config._origin = origin
+    return config
+
+
+def _report(problems: list[Problem], origin: Origin) -> str:
+    placed = dict.fromkeys((problem.line or origin.line(problem.keys) or 0, problem.message) for problem in problems)
+    lines = [f"{origin.place(line)}: {message}" for line, message in sorted(placed, key=lambda entry: entry[0])]
+    if len(lines) > _MOST_PROBLEMS:
+        lines[_MOST_PROBLEMS:] = [f"… and {len(lines) - _MOST_PROBLEMS:,} more."]
+    return mask_secrets("\n".join(lines))

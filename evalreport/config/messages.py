@@ -1,0 +1,112 @@
+"""Turns what the schema rejects into sentences."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel
+from pydantic_core import ErrorDetails
+
+from evalreport.config import schema
+from evalreport.config.document import Keys, Problem
+
+_EXPECTED = {
+    "float": "a number",
+    "finite": "a finite number",
+    "int": "a whole number",
+    "bool": "true or false",
+    "string": "one value",
+    "path": "a path",
+    "list": "a list",
+    "tuple": "a list",
+    "dict": "a mapping of keys to values",
+    "model": "a mapping of keys to values",
+}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "<rule>": schema.Rule,
+    "against": schema.Against,
+    "gates": schema.Gate,
+    "slices": schema.Binned,
+    "costs": schema.Costs,
+    "report": schema.Report,
+    "mlflow": schema.Mlflow,
+    "output": schema.Output,
+    "models": schema.Source,
+    "truth": schema.Source,
+}
+
+
+def quoted(names: Iterable[object], most: int = 12) -> str:
+    """Some names for a message: "a", "b" and 3 more."""
+    names = list(names)
+    shown = ", ".join(f'"{str(name)[:60]}"' for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def suggest(word: str, choices: Iterable[str], most: int = 30) -> str:
+    """The choice that was probably meant, or else the choices."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = get_close_matches(word.lower(), by_lower, 1, 0.7) or [c for c in by_lower if word.lower() in c.split("_")]
+    if 0 < len(near) <= 3:
+        return "Did you mean " + " or ".join(f'"{by_lower[choice]}"' for choice in near) + "?"
+    return f"Choose from {quoted(by_lower.values(), most)}."
+
+
+def dotted(keys: Keys) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+
+
+def explain(error: ErrorDetails) -> Problem:
+    place, kind, found, context = error["loc"], error["type"], error["input"], error.get("ctx", {})
+    keys = tuple(key for key in place if not _is_marker(key))
+    name = f"`{dotted(keys)}`"
+    if kind == "extra_forbidden":
+        return Problem(keys, _unknown_key(place, keys))
+    if kind == "missing":
+        wanted = "column" if keys[0] == "slices" else keys[-1]
+        needs = f"`{dotted(keys[:-1])}` needs" if keys[:-1] else "The config needs"
+        return Problem(
+            keys, f"{needs} the key `{wanted}`. {_section(place[:-1]).model_fields[str(wanted)].description}"
+        )
+    if kind == "value_error":
+        return Problem(keys, f"{name}: {context['error']}")
+    if kind == "literal_error":
+        choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        what = "is not a role in `columns`" if place[-1] == "[key]" else f"is not a value of {name}"
+        return Problem(keys, f"{_shown(found).capitalize()} {what}. {suggest(str(found), choices)}")
+    if kind == "too_short":
+        return Problem(keys, f"{name} is empty. Give at least one entry.")
+    if kind == "too_long":
+        return Problem(keys, f"{name} has more than the {context['max_length']:,} entries that it may have.")
+    bounds = [f"{words} {context[bound]:g}" for bound, words in _BOUNDS.items() if bound in context]
+    expected = bounds[0] if bounds else _EXPECTED.get(kind.split("_")[0])
+    return Problem(keys, f"{name} must be {expected}, not {_shown(found)}." if expected else f"{name}: {error['msg']}.")
+
+
+def _is_marker(key: str | int) -> bool:
+    forms = ("text", "list", "mapping", "number", "column", "classes", "rule", "named", "one")
+    return key == "[key]" or key in [f"<{form}>" for form in forms]
+
+
+def _section(place: Keys) -> type[BaseModel]:
+    if place[-1:] == ("<rule>",) or (place[:1] == ("gates",) and place[-1] == "against"):
+        return _SECTIONS[str(place[-1])]
+    return _SECTIONS.get(str(place[0]), schema.Config) if place else schema.Config
+
+
+def _unknown_key(place: Keys, keys: Keys) -> str:
+    word, known = str(keys[-1]), _section(place[:-1]).model_fields
+    hint = suggest(word, known, most=40)
+    if word in get_args(schema.Role) and "columns" in known and word not in ("score", "model"):
+        hint = f"Roles go under `columns`: `columns: {{{word}: …}}`."
+    elif keys[:-1] and word in schema.Config.model_fields and hint.startswith("Choose"):
+        hint = "It belongs at the top level."
+    return f'Unknown key "{word}"' + (f" in `{dotted(keys[:-1])}`" if keys[:-1] else "") + f". {hint}"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return quoted([value])
+    names = {type(None): "a blank", list: "a list", dict: "a mapping"}
+    return names.get(type(value), f"a {type(value).__name__}")

@@ -1,0 +1,111 @@
+"""Faults in the keys that name metrics: `primary`, `metrics`, threshold rules and gates."""
+
+from collections.abc import Iterator, Mapping, Set
+
+from evalreport.config.document import Keys, Problem
+from evalreport.config.messages import suggest
+from evalreport.config.schema import Config, Gate, Rule
+from evalreport.metrics.catalogue import TASK_METRICS, Metric, Options, catalogue
+
+
+def metric_problems(config: Config, broken: Set[str | int]) -> Iterator[Problem]:
+    """`broken` are the top-level keys that were left out as invalid."""
+    measures = tuple((column, summary) for column, summaries in config.measures.items() for summary in summaries)
+    options = Options(costs=config.costs is not None or "costs" in broken, measures=measures)
+    known = catalogue(config.task, options)
+
+    def named(keys: Keys, name: str) -> Iterator[Problem]:
+        if name not in known and "measures" not in broken:
+            yield Problem(keys, _unknown(name, config.task, known))
+
+    if config.primary is not None:
+        yield from named(("primary",), config.primary)
+        if config.primary in known and known[config.primary].per_class:
+            name = config.primary
+            yield Problem(("primary",), f'"{name}" has a value for each class. Use an average such as "{name}_macro".')
+    if config.metrics == []:
+        yield Problem(("metrics",), "`metrics` is empty. List some, or remove the key.")
+    for i, name in enumerate(config.metrics or ()):
+        yield from named(("metrics", i), name)
+    for i, gate in enumerate(config.gates):
+        yield from named(("gates", i, "metric"), gate.metric)
+        messages = [*_bounds(gate), *(() if "slices" in broken else _each(config, gate))]
+        if gate.metric in known:
+            messages += _decidable(config, gate, known[gate.metric])
+        yield from (Problem(("gates", i), message) for message in messages)
+    if config.task in ("binary", "multilabel"):
+        decisions = {name: m for name, m in catalogue("binary", options).items() if m.needs == "decisions"}
+        for place, keys in {(): config, **config.model_sources()}.items():
+            if isinstance(keys.threshold, Rule):
+                yield from (Problem((*place, "threshold"), message) for message in _rule(keys.threshold, decisions))
+
+
+def _unknown(name: str, task: str, known: Mapping[str, Metric]) -> str:
+    if name == "cost" and name in catalogue(task, Options(costs=True)):
+        return 'The metric "cost" needs `costs`, such as `costs: {fp: 1, fn: 20}`.'
+    others = [other for other in TASK_METRICS if name in catalogue(other, Options())]
+    what = f"is a metric of {' and '.join(others)} tasks, not of" if others else "is not a metric of"
+    return f'"{name}" {what} a {task} task. {suggest(name, known, most=50)}'
+
+
+def _rule(rule: Rule, decisions: Mapping[str, Metric]) -> Iterator[str]:
+    if (rule.maximize is None) == (rule.minimize is None):
+        yield "A threshold rule needs either `maximize` or `minimize`, such as `{maximize: f1}`."
+    for name in filter(None, (rule.maximize, rule.minimize, *rule.subject_to)):
+        if name == "cost" and name not in decisions:
+            yield _unknown(name, "binary", decisions)
+        elif name not in decisions:
+            yield f'"{name}" is not a metric that a threshold changes. {suggest(name, decisions)}'
+    for name, word, other, worse in (
+        (rule.maximize, "maximize", "minimize", "lower"),
+        (rule.minimize, "minimize", "maximize", "higher"),
+    ):
+        if name in decisions and decisions[name].direction == worse:
+            yield f"`{word}: {name}` would choose the worst threshold, since {worse} is better. Write `{other}`."
+    for name, bound in rule.subject_to.items():
+        if name in decisions:
+            yield from _in_range(decisions[name], "subject_to", bound)
+
+
+def _in_range(metric: Metric, key: str, bound: float) -> Iterator[str]:
+    if (metric.kind == "share" and not 0 <= bound <= 1) or (metric.kind == "index" and bound > 1):
+        yield f'`{key}` is {bound:g}, which "{metric.name}" cannot reach. Rates are fractions: write 0.85 for 85%.'
+
+
+def _bounds(gate: Gate) -> Iterator[str]:
+    absolute = gate.min is not None or gate.max is not None
+    margins = (gate.max_regression is not None) + (gate.min_improvement is not None)
+    if absolute + margins == 0:
+        yield "This gate has no bound. Give `min`, `max`, `max_regression` or `min_improvement`."
+    elif absolute + margins > 1:
+        yield "A gate holds `min` and `max`, or `max_regression`, or `min_improvement`. Split this one in two."
+    elif absolute and (gate.relative or gate.against):
+        yield f"`{'relative' if gate.relative else 'against'}` goes with `max_regression` or `min_improvement` only."
+    if gate.min is not None and gate.max is not None and gate.min > gate.max:
+        yield f"`min` is {gate.min:g} and `max` is {gate.max:g}, so no value could pass."
+    if gate.models == []:
+        yield "`models` is empty, so this gate would apply to none."
+
+
+def _each(config: Config, gate: Gate) -> Iterator[str]:
+    entries = [slicing.columns for slicing in config.slices]
+    if gate.each is not None and gate.each != ("class",) and gate.each not in entries:
+        written = [columns[0] if len(columns) == 1 else f"[{', '.join(columns)}]" for columns in (gate.each, *entries)]
+        hint = f" {suggest(written[0], written[1:])}" if entries else ""
+        yield f"`each: {written[0]}` is not an entry of `slices`. Add it there.{hint}"
+
+
+def _decidable(config: Config, gate: Gate, metric: Metric) -> Iterator[str]:
+    name, by_class = metric.name, gate.each == ("class",)
+    if gate.decide_by == "interval" and (config.intervals is None or metric.interval is None):
+        reason = "`intervals` is false" if config.intervals is None else f'"{name}" has no interval'
+        yield f"This gate could never be decided by its interval, since {reason}. Add `decide_by: estimate`."
+    if metric.per_class and not by_class:
+        yield f'"{name}" has a value for each class. Add `each: class`, or gate an average such as "{name}_macro".'
+    if by_class and not metric.per_class:
+        yield f'`each: class` needs a metric with a value for each class, and in a {config.task} task "{name}" has none.'
+    for key in ("min", "max") if gate.relative else ("min", "max", "max_regression", "min_improvement"):
+        if (bound := getattr(gate, key)) is not None and (metric.kind == "share" or key in ("min", "max")):
+            yield from _in_range(metric, key, bound)
+    if gate.relative and metric.kind == "share" and metric.direction == "higher" and (gate.max_regression or 0) >= 1:
+        yield f"A relative `max_regression` of {gate.max_regression:g} allows any drop. Write 0.05 for 5%."

@@ -1,0 +1,152 @@
+"""The types of single values in a config, with their shorthand forms."""
+
+import codecs
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
+
+from evalreport.config.dates import readings
+from evalreport.config.document import is_table
+
+TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
+Scale = Literal["probability", "logit", "raw"]
+Format = Literal["html", "pdf", "json", "csv", "md", "junit"]
+
+
+def listed(value: Any) -> Any:
+    """One item may stand for a list of it."""
+    return [value] if isinstance(value, str) else value
+
+
+def is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def form(name: str) -> Tag:
+    """Names one form of a key that has several. The brackets keep it apart from keys in an error's place."""
+    return Tag(f"<{name}>")
+
+
+def by_form(choose: Callable[[Any], str]) -> Discriminator:
+    """Picks the form from the value's shape, so that an error speaks of that form alone."""
+    return Discriminator(lambda value: f"<{choose(value)}>")
+
+
+def _shape(value: Any) -> str:
+    return "mapping" if isinstance(value, dict) else "list" if isinstance(value, list) else "text"
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("It is blank. Give a value.")
+    return text
+
+
+def _location(value: Any) -> Any:
+    if not (is_table(value) or (isinstance(value, str) and value.strip())):
+        raise ValueError('It must be one path, such as preds.csv, or a pattern in quotes, such as "parts/*.csv".')
+    return value
+
+
+def _encoding(name: str) -> str:
+    try:
+        codecs.encode("", name).decode(name)
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise ValueError(f'"{name}" is not a text encoding. Common ones are utf-8, utf-16, cp1252 and cp949.') from None
+    return name
+
+
+def _period(text: str) -> str:
+    found = readings(text)
+    if len(found) > 1:
+        raise ValueError(f'"{text}" is ambiguous: write {found[0]} or {found[1]}.')
+    if not found:
+        raise ValueError(f'"{text}" is not a date. Write it as year-month-day, such as 2026-05-31.')
+    return found[0]
+
+
+def _summary(name: str) -> str:
+    if not re.fullmatch(r"mean|median|p(?!0+(\.0*)?$)\d\d?(\.\d+)?", name):
+        raise ValueError(f'"{name}" is not a summary. Use mean, median or a percentile such as p95.')
+    return name
+
+
+def _cluster(address: str) -> str:
+    if address != "local" and ":" not in address:
+        raise ValueError(f'"{address}" is neither `local` nor a scheduler\'s address such as tcp://host:8786.')
+    return address
+
+
+def _level(value: Any) -> Any:
+    word = str(value).lower()
+    if word in ("false", "no", "off", "none"):
+        return None
+    if word in ("true", "yes", "on"):
+        return 0.95
+    if not (is_number(value) and 0.5 <= float(value) < 1):
+        raise ValueError(f'"{value}" is not a level. Give a fraction from 0.5 to below 1, such as 0.95, or false.')
+    return value
+
+
+def _column(value: Any) -> Any:
+    if value == {"class": None}:
+        raise ValueError('Put quotes around the pattern: "{class}".')
+    return value
+
+
+def _fact(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_fact, value))}]"
+    return "null" if value is None else str(value)
+
+
+def flat_facts(facts: Any, prefix: str = "") -> Any:
+    """Nested facts as one level of text: {optimizer: {lr: 0.1}} becomes {"optimizer.lr": "0.1"}."""
+    if not isinstance(facts, dict):
+        return facts
+    flat = {}
+    for key, value in facts.items():
+        flat |= flat_facts(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": _fact(value)}
+    return flat
+
+
+# An editor takes `1` and `no` for a number and a boolean, where the loader keeps them as text.
+_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
+Text = Annotated[str, _SCALAR]
+Name = Annotated[str, AfterValidator(_not_blank), _SCALAR]
+Names = Annotated[list[Name], BeforeValidator(listed, json_schema_input_type=list[Name] | Name)]
+Formats = Annotated[list[Format], BeforeValidator(listed, json_schema_input_type=list[Format] | Format)]
+Location = Annotated[Any, AfterValidator(_location), WithJsonSchema({"type": "string"})]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+Period = Annotated[str, AfterValidator(_period), _SCALAR]
+Cluster = Annotated[str, AfterValidator(_cluster)]
+Level = Annotated[float | None, BeforeValidator(_level, json_schema_input_type=float | bool)]
+Summary = Annotated[str, AfterValidator(_summary)]
+Summaries = Annotated[
+    list[Summary], Field(min_length=1), BeforeValidator(listed, json_schema_input_type=list[str] | str)
+]
+Cost = Annotated[
+    Annotated[float, Field(ge=0), form("number")] | Annotated[Name, form("column")],
+    by_form(lambda value: "number" if is_number(value) else "column"),
+]
+Classes = Annotated[
+    Annotated[list[Name], form("list")] | Annotated[dict[Name, Name], form("mapping")],
+    by_form(lambda value: "mapping" if isinstance(value, dict) else "list"),
+]
+ColumnChoice = Annotated[
+    Annotated[Text, form("text")]
+    | Annotated[list[Name], Field(min_length=1), form("list")]
+    | Annotated[dict[Name, Name], Field(min_length=1), form("mapping")],
+    by_form(_shape),
+    BeforeValidator(_column),
+]
+About = Annotated[
+    Annotated[dict[str, Any], BeforeValidator(flat_facts), form("mapping")] | Annotated[Name, form("text")],
+    by_form(lambda value: "mapping" if isinstance(value, dict) else "text"),
+]

@@ -1,0 +1,38 @@
+"""Small array steps that alignment repeats, each fast on ten million rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalreport.inputs.buffers import Column, to_numpy
+from evalreport.predictions import Array
+
+_FEW = 4  # with no more values than this, comparing with each beats a look-up
+
+
+def filled(column: Column, blank: float) -> Array:
+    """An Arrow column with a stand-in for each null."""
+    values = to_numpy(column)
+    return np.where(to_numpy(column.is_null()), values.dtype.type(blank), values) if column.null_count else values
+
+
+def first(mask: Array) -> int | None:
+    return int(mask.argmax()) if mask.any() else None
+
+
+def count_codes(codes: Array, size: int) -> Array:
+    """How often each of 0 to size - 1 occurs. The blank, -1, is left out."""
+    if size <= _FEW:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], int)
+    return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
+
+
+def recode(codes: Array, targets: Sequence[int], blank: int) -> Array:
+    """Each code's target, and `blank` for -1."""
+    table = np.array([*targets, blank], np.min_scalar_type(-max([*targets, blank, 0]) - 2))
+    if len(targets) > _FEW or table.dtype != np.int8:
+        return np.asarray(table[codes])
+    result = np.full(len(codes), blank, np.int8)
+    for code, step in enumerate(table[:-1] - table[-1]):
+        result += (codes == code).view(np.int8) * step
+    return result

@@ -1,0 +1,98 @@
+"""Ids and groups as numbers: hashes that are the same in any format, and codes to join by."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.inputs.align.arrays import filled
+from evalreport.inputs.buffers import from_numpy, text_bytes, to_numpy, whole
+from evalreport.predictions import Array
+
+_BATCH = 1 << 16  # temporaries of this size stay in the cache
+_LONG = 10**18  # whole numbers from here on are hashed as text, since text this long may not fit an integer
+_LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
+
+
+def hashes(ids: pa.ChunkedArray, dtype: type[np.unsignedinteger] = np.uint64) -> Array:
+    """A well-mixed hash of each id, the same for 12 and "12"."""
+    result = np.empty(len(ids), dtype)
+    for start in range(0, len(ids), _BATCH):
+        batch = ids.slice(start, _BATCH)
+        result[start : start + _BATCH] = _of_numbers(batch) if pa.types.is_integer(ids.type) else _of_ids(batch)
+    return result
+
+
+def _mix(words: Array) -> Array:
+    """SplitMix64, in place."""
+    words += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(factor)
+    words ^= words >> np.uint64(31)
+    return words
+
+
+def _of_numbers(ids: pa.ChunkedArray) -> Array:
+    numbers = filled(ids, 0).astype(np.int64)
+    long = np.flatnonzero((numbers >= _LONG) | (numbers <= -_LONG))
+    result = _mix(numbers.view(np.uint64))
+    if len(long):
+        result[long] = _of_text(ids.take(from_numpy(long)))[0]
+    return result
+
+
+def _of_ids(ids: pa.ChunkedArray) -> Array:
+    result, first = _of_text(ids)
+    rows = np.flatnonzero(((first >= ord("0")) & (first <= ord("9"))) | (first == ord("-")))
+    if len(rows):
+        candidates = ids.take(from_numpy(rows))
+        plain = pc.match_substring_regex(candidates, r"^(0|-?[1-9]\d{0,17})$")
+        result[rows[to_numpy(plain)]] = _of_numbers(candidates.filter(plain).cast(pa.int64()))
+    return result
+
+
+def _of_text(ids: pa.ChunkedArray) -> tuple[Array, Array]:
+    """Hashes, eight bytes at a time, and each text's first byte."""
+    content, offsets = text_bytes(whole(ids.cast(pa.string())))
+    padded = np.concatenate([content, np.zeros(8, np.uint8)])
+    word_at: Array = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    starts, left = offsets[:-1], np.diff(offsets)
+    result = _mix(left.astype(np.uint64))
+    rows = np.arange(len(ids))
+    while len(rows):
+        result[rows] = _mix(result[rows] ^ (word_at[starts] & _LOW_BYTES[np.minimum(left, 8)]))
+        more = left > 8
+        rows, starts, left = rows[more], starts[more] + 8, left[more] - 8
+    return result, padded[offsets[:-1]]
+
+
+def surely_distinct(ids: pa.ChunkedArray) -> bool:
+    """Cheaper than coding them. False means that an id is repeated or, very rarely, that two hashes collide."""
+    if pa.types.is_integer(ids.type):
+        if not len(ids) or pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py():
+            return True
+        ordered = np.sort(to_numpy(ids))
+    else:
+        ordered = hashes(ids)
+        ordered.sort()
+    return not (ordered[1:] == ordered[:-1]).any()
+
+
+def of_one_type(columns: Sequence[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    if len({column.type for column in columns}) == 1:
+        return list(columns)
+    return [column.cast(pa.string()) for column in columns]
+
+
+def shared_codes(columns: Sequence[pa.ChunkedArray]) -> tuple[list[Array], int]:
+    """For each column, codes that are equal where the ids are, and a bound on the codes."""
+    everything = pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+    if pa.types.is_integer(everything.type) and len(everything):
+        low, high = pc.min_max(everything).as_py().values()
+        if high - low < min(4 * max(map(len, columns)), 2**31 - 1):  # dense numbers are their own codes
+            return [(to_numpy(column) - low).astype(np.int32) for column in columns], high - low + 1
+    encoded = everything.dictionary_encode()
+    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()))
+    return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=int)), codes.max(initial=-1) + 1
