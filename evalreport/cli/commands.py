@@ -38,15 +38,15 @@ def check(path: Path) -> None:
 
     from evalreport.analysis.plan import make_plan
     from evalreport.inputs.describe import describe
-    from evalreport.inputs.read import read_predictions
+    from evalreport.inputs.read import read_aligned
     from evalreport.render.style import load_style
 
     load_style(config.report)
     with progress(True) as step:
         step("Reading predictions")
-        predictions, rows = read_predictions(config)
-    make_plan(config, predictions)
-    print(describe(config, predictions, rows))
+        aligned = read_aligned(config)
+    make_plan(config, aligned.predictions)
+    print(describe(config, aligned))
 
 
 def history(folder: Path) -> None:
