@@ -68,6 +68,7 @@ class Comparison(_OfClass):
     p: float | None
     p_adjusted: float | None
     method: str | None
+    approximate: bool
     outcome: Outcome | None
 
 

@@ -82,6 +82,9 @@ class _Rows:
         self.value = sample.value.copy() if sample else np.full((len(self.models), len(self.classes)), np.nan)
         for values, policy in zip(self.value, self.policies, strict=True):
             values[[cls if metric.per_class else 0 for cls in policy.unmet]] = np.nan
+        # Intervals take a threshold as given, and so leave out the luck in fitting it on these rows.
+        tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
+        self.doubtful = tuned | metric.approximate
         self.level = plan.level if sample and metric.interval else None
 
     def add_to(self, tables: Tables) -> None:
@@ -117,8 +120,7 @@ class _Rows:
                 _listed(found.se, defined),
                 _listed(found.df, spans),
             ]
-            tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
-            method, shaky = found.method, spans & (found.shaky | tuned | self.metric.approximate)
+            method, shaky = found.method, spans & (self.sample.shaky | self.doubtful)
         places = product(enumerate(self.models), enumerate(self.classes))
         columns = zip(places, _listed(self.value, defined), shaky.ravel().tolist(), *bounds, strict=True)
         for ((position, model), (cls, class_name)), value, approximate, low, high, se, df in columns:
@@ -155,13 +157,16 @@ class _Rows:
         change = paired.difference(self.value[models], self.value[against])
         gain = paired.gain(self.metric.direction, self.value[models], self.value[against])
         tested, method = [np.full_like(change, np.nan)] * 7, None
+        shaky = np.zeros_like(change, bool)
         if self.sample and self.level:
             found = paired.compare(self.sample, models, against, self.level)
             tested = [found.low, found.high, found.gain_low, found.gain_high, found.df, found.p, found.tail_p]
             method = found.method
-        columns = zip(*(_listed(values, np.isfinite(change)) for values in (change, gain, *tested)), strict=True)
+            shaky |= np.isfinite(found.low + change) & (found.shaky | self.doubtful[models] | self.doubtful[against])
+        listed = (_listed(values, np.isfinite(change)) for values in (change, gain, *tested))
+        columns = zip(*listed, shaky.ravel().tolist(), strict=True)
         for ((model, other), class_name), column in zip(product(pairs, self.classes), columns, strict=True):
-            difference, gained, low, high, gain_low, gain_high, df, p, tail_p = column
+            difference, gained, low, high, gain_low, gain_high, df, p, tail_p, approximate = column
             comparison: Comparison = {
                 "model": self.models[model],
                 "against": self.models[other],
@@ -178,6 +183,7 @@ class _Rows:
                 "p": p,
                 "p_adjusted": None,
                 "method": None if p is None else method,
+                "approximate": approximate,
                 "outcome": None if self.plan.level is None else "inconclusive",
             }
             yield comparison, tail_p

@@ -87,7 +87,9 @@ class Curve:
             # A row also changes the precision at every rung that it reaches.
             reach = ladder.hits / self._flagged
             diluted = np.cumsum(reach * self.precision)
-            yield ranked.of_negatives(np.append(0, -diluted * per_positive), past_ties=True)
+            yield ranked.of_negatives(
+                np.append(0, -diluted * (per_negative * ladder.sides[0] / ladder.sides[1])), past_ties=True
+            )
             yield ranked.of_positives((self.precision - value + np.cumsum(reach) - diluted) * per_positive)
         else:
             gap, rung, above = self._widest_gap

@@ -46,7 +46,9 @@ def sort_sides(ranking: Ranking, keep_rows: bool) -> tuple[Side, Side]:
     values, positive, weights = np.asarray(ranking.values, np.float64), ranking.positive, ranking.weights
     if not keep_rows and weights is None:
         parts = (
-            (values[:0], values.copy()) if positive is None else (values.compress(~positive), values.compress(positive))
+            (np.zeros(0), values.copy())
+            if positive is None
+            else (values.compress(~positive), values.compress(positive))
         )
         for part in parts:
             part.sort()

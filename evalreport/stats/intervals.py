@@ -9,8 +9,6 @@ from evalreport.metrics.metric import Array, Recipe
 from evalreport.stats.jackknife import Spread, between_trainings, critical, jackknife, jackknife_bias
 from evalreport.stats.sample import Sample
 
-FEW_DEGREES = 5
-
 
 @dataclass(frozen=True)
 class Interval:
@@ -19,7 +17,6 @@ class Interval:
     se: Array
     df: Array
     method: str
-    shaky: Array | bool = False  # where it may hold the truth less often than its level says
 
 
 def wilson(share: Array, count: Array, z: Array) -> tuple[Array, Array]:
@@ -29,7 +26,7 @@ def wilson(share: Array, count: Array, z: Array) -> tuple[Array, Array]:
 
 
 def _spread(sample: Sample) -> Spread:
-    return jackknife(sample.left_out) + sample.seeds
+    return sample.spread + sample.seeds
 
 
 def _bounded(
@@ -87,24 +84,19 @@ def _on_scale(
     ends = [back(to(sample.value) + sign * spread.reach(level)) for sign in (-1, 1)]
     usable = np.isfinite(ends).all(axis=0)
     low, high = np.where(usable, np.sort(ends, axis=0), [plain.low, plain.high])
-    return Interval(low, high, plain.se, np.where(usable, spread.df, plain.df), f"jackknife of the {name}", plain.shaky)
-
-
-def dominated(sample: Sample) -> Array:
-    """Whether a few rows carry the variance. The next such row may be larger still."""
-    return jackknife(sample.left_out).df < FEW_DEGREES
+    return Interval(low, high, plain.se, np.where(usable, spread.df, plain.df), f"jackknife of the {name}")
 
 
 def _mean(sample: Sample, level: float) -> Interval:
     spread = _spread(sample)
     reach = spread.reach(level)
-    return Interval(sample.value - reach, sample.value + reach, spread.se, spread.df, "jackknife", dominated(sample))
+    return Interval(sample.value - reach, sample.value + reach, spread.se, spread.df, "jackknife")
 
 
 def quantile_spread(sample: Sample) -> Spread:
     """Ties can hide all variance from the blocks, but the share below a quantile is at least binomial."""
     share, slope = sample.fixed("share")[:, None], sample.fixed("slope")[:, None]
-    rows = jackknife(sample.left_out)
+    rows = sample.spread
     binomial = share * (1 - share) / sample.evidence * slope**2
     return rows + Spread.known(np.where(rows.variance < binomial / 2, binomial - rows.variance, 0))
 

@@ -27,6 +27,7 @@ class Difference:
     p: Array
     tail_p: Array  # to be trusted where it is very small, which DeLong's is not
     method: str
+    shaky: Array
 
 
 def difference(first: Array, second: Array) -> Array:
@@ -78,11 +79,11 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
     elif sample.repeated:
         method += ", with the spread between trainings"
 
-    reach = spread.reach(level)
+    reach, shaky = spread.reach(level), sample.shaky
     low, high = np.minimum(centre - reach, change), np.maximum(centre + reach, change)
     if sample.metric.kind == "share":
         low, high = np.maximum(low, -1), np.minimum(high, 1)
-    return Difference(low, high, low, high, spread.df, p, tail_p, method)
+    return Difference(low, high, low, high, spread.df, p, tail_p, method, shaky[models] | shaky[against])
 
 
 def _doubt(sample: Sample, models: Array, against: Array) -> Spread:

@@ -10,7 +10,9 @@ import numpy as np
 from evalreport.metrics.metric import Array, Formula, Metric
 from evalreport.metrics.tally import Tally
 from evalreport.stats.blocks import BLOCKS
-from evalreport.stats.jackknife import Spread, between_trainings
+from evalreport.stats.jackknife import Spread, between_trainings, jackknife
+
+FEW_DEGREES = 5
 
 
 class LeftOut(Mapping[str, Array]):
@@ -97,6 +99,18 @@ class Sample:
         """Where leaving a block out makes the value undefined, that block is taken to change nothing."""
         cases = self._cases[:, 1:]
         return self.by_model(np.where(np.isnan(cases), self._cases[:, :1], cases))
+
+    @cached_property
+    def spread(self) -> Spread:
+        return jackknife(self.left_out)
+
+    @cached_property
+    def shaky(self) -> Array:
+        """Where an interval may hold the truth less often than its level says."""
+        if self.metric.interval in ("log", "mean", "fit", "correlation"):
+            # A few rows carry the variance, and the next such row may be larger still.
+            return self.spread.df < FEW_DEGREES
+        return np.zeros_like(self.value, bool)
 
     @cached_property
     def seeds(self) -> Spread:

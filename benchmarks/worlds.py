@@ -1,0 +1,128 @@
+"""Generated populations with two models each, from which the coverage study draws its test sets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit, softmax
+
+from evalreport.analysis.evaluate import analyse
+from evalreport.analysis.rowset import LocalRows
+from evalreport.config import load
+from evalreport.predictions import Model, Output, Predictions, Rows, Slices
+
+GROUP_SIZE = 5
+PROVENANCE = {"time": "2000-01-01T00:00:00Z"}
+
+
+@dataclass(frozen=True)
+class World:
+    task: str
+    name: str
+    share: float = 0.3  # of positives
+    classes: int = 4
+    ties: bool = False
+    weights: bool = False
+    groups: bool = False
+    heavy_tails: bool = False
+    skills: tuple[float, ...] = (1.5, 2.0)
+
+    def config(self, **keys):
+        names = {f"m{i}": "unread.csv" for i in range(len(self.skills))}
+        extra = {"binary": {"costs": {"fp": 1, "fn": 5}}, "multiclass": {"top_k": 2}}.get(self.task, {})
+        if self.task == "regression":
+            extra = {"measures": {"ms": ["mean", "median", "p95"]}}
+        return load({"task": self.task, "models": names} | extra | keys)
+
+    def noise(self, rng, *shape):
+        """Rows of one group share half of their variance."""
+        own = rng.normal(size=shape)
+        if not self.groups:
+            return own
+        shared = rng.normal(size=(-(-shape[0] // GROUP_SIZE), *shape[1:])).repeat(GROUP_SIZE, axis=0)
+        return (own + shared[: shape[0]]) / np.sqrt(2)
+
+    def signals(self, rng, *shape):
+        """Each model's noise. The models err alike, as real ones do."""
+        shared = self.noise(rng, *shape)
+        return [0.8 * shared + 0.6 * self.noise(rng, *shape) for _ in self.skills]
+
+    def draw(self, rng, rows):
+        truth, outputs = getattr(self, f"_{self.task}")(rng, rows)
+        units = rng.integers(0, 2**32, rows, dtype=np.uint32)
+        return Rows(
+            truth,
+            tuple(Output(f"m{i}", **fields) for i, fields in enumerate(outputs)),
+            units[np.arange(rows) // GROUP_SIZE] if self.groups else units,
+            rng.lognormal(0, 0.7, rows) if self.weights else None,
+            ids=pa.array(np.arange(rows)),
+        )
+
+    def _thresholded(self, rng, truth, share):
+        odds = np.log(share / (1 - share))
+        pairs = zip(self.skills, self.signals(rng, *truth.shape), strict=True)
+        # A little overconfident, and leaning to the positives so that rare ones are predicted at all.
+        scores = [expit(1.2 * skill * (skill * (truth - 0.5) + noise) + 0.7 * odds) for skill, noise in pairs]
+        return truth, [{"scores": 0.05 + np.floor(s * 9.99) / 10 if self.ties else s} for s in scores]
+
+    def _binary(self, rng, rows):
+        return self._thresholded(rng, rng.random(rows) < self.share, self.share)
+
+    def _multilabel(self, rng, rows):
+        shares = np.geomspace(self.share, self.share / 3, self.classes)
+        return self._thresholded(rng, rng.random((rows, self.classes)) < shares, shares)
+
+    def _multiclass(self, rng, rows):
+        truth = rng.choice(self.classes, rows, p=softmax(np.linspace(0, 1.5, self.classes))).astype(np.int32)
+        hot, outputs = np.eye(self.classes)[truth], []
+        for skill, noise in zip(self.skills, self.signals(rng, rows, self.classes), strict=True):
+            scores = softmax(1.2 * skill * (skill * hot + noise), axis=1)
+            predicted = np.where(rng.random(rows) < 0.03, self.classes, scores.argmax(axis=1)).astype(np.int32)
+            outputs.append({"scores": np.asfortranarray(scores), "predicted": predicted})
+        return truth, outputs
+
+    def _regression(self, rng, rows):
+        truth, outputs = 30 * np.exp(0.3 * self.noise(rng, rows)), []
+        size = np.minimum(np.sqrt(3 / rng.chisquare(3, rows)), 20) if self.heavy_tails else 1
+        for skill, noise in zip(self.skills, self.signals(rng, rows), strict=True):
+            predicted = np.abs(truth + (1 + 8 * noise * size) / skill)
+            measures = {"ms": 100 * skill * np.exp(0.5 * self.noise(rng, rows))}
+            outputs.append({"predicted": predicted.round() if self.ties else predicted, "measures": measures})
+        return truth.round() if self.ties else truth, outputs
+
+    def analyse(self, config, rows, slices=0, repeats=0):
+        """Skips the files, so that thousands of trials take minutes."""
+        gives = frozenset(name for name in ("scores", "predicted") if getattr(rows.outputs[0], name) is not None)
+        trainings = tuple(map(str, range(repeats)))
+        count = len(rows.outputs) // (repeats or 1)
+        predictions = Predictions(
+            rows=len(rows),
+            classes=tuple(map(str, range({"binary": 2, "regression": 0}.get(self.task, self.classes)))),
+            models=tuple(
+                Model(f"m{i}", gives=gives, threshold=config.threshold, repeats=trainings) for i in range(count)
+            ),
+            slicings=(Slices(("part",), tuple((str(i),) for i in range(slices))),) if slices else (),
+            weighted=self.weights,
+            groups=-(-len(rows) // GROUP_SIZE) if self.groups else None,
+        )
+        return analyse(config, predictions, LocalRows(rows), PROVENANCE)
+
+
+WORLDS = [
+    World("binary", "30% positive"),
+    World("binary", "2% positive", share=0.02),
+    World("binary", "AUC near 1", skills=(3.0, 3.6)),
+    World("binary", "tied scores", ties=True),
+    World("binary", "weights", weights=True),
+    World("binary", "groups", groups=True),
+    World("multiclass", "4 classes"),
+    World("multiclass", "20 classes", classes=20, skills=(2.2, 2.6)),
+    World("multiclass", "weights and groups", weights=True, groups=True),
+    World("multilabel", "4 classes"),
+    World("multilabel", "rare classes, ties", share=0.06, ties=True),
+    World("multilabel", "weights and groups", weights=True, groups=True),
+    World("regression", "normal errors"),
+    World("regression", "heavy tails", heavy_tails=True),
+    World("regression", "whole numbers", ties=True),
+    World("regression", "weights and groups", weights=True, groups=True),
+]

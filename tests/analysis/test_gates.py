@@ -1,0 +1,70 @@
+import pandas as pd
+import pytest
+
+from evalreport import InputError
+from tests.made_up import binary_frames, evaluate
+
+
+def found_of(*counts, region="x"):
+    """Positive rows, of which the first `found` are predicted so."""
+    found, rows = counts
+    return pd.DataFrame({"label": 1, "prediction": [1] * found + [0] * (rows - found), "region": region})
+
+
+def gated(models, *gates, **config):
+    return evaluate("binary", models, gates=list(gates), classes=[0, 1], positive=1, **config)
+
+
+@pytest.mark.parametrize(
+    ("gate", "outcome", "status"),
+    [
+        ({"min": 0.7}, "pass", 0),
+        ({"min": 0.78}, "inconclusive", 3),
+        ({"min": 0.78, "inconclusive": "allow"}, "inconclusive", 0),
+        ({"min": 0.8, "decide_by": "estimate"}, "pass", 0),
+        ({"min": 0.9}, "fail", 1),
+        ({"min": 0.9, "inconclusive": "allow"}, "fail", 1),
+        ({"max": 0.7}, "fail", 1),
+        ({"min": 0.7, "max": 0.9}, "pass", 0),
+    ],
+)
+def test_the_whole_interval_decides(gate, outcome, status):
+    result = gated({"m": found_of(80, 100)}, {"metric": "recall"} | gate)
+    assert ([row["outcome"] for row in result.gates], result.exit_status) == ([outcome], status)
+
+
+def test_the_rows_asked_for_settle_an_inconclusive_gate():
+    gate = {"metric": "recall", "min": 0.77}
+    needed = gated({"m": found_of(80, 100)}, gate).gates[0]["rows_needed"]
+    outcomes = [gated({"m": found_of(int(rows * 0.8), rows)}, gate).verdict for rows in (needed // 2, needed)]
+    assert outcomes == ["undecided", "passed"]
+
+
+def test_a_fail_among_many_slices_allows_for_their_number():
+    gate, weak = {"metric": "recall", "min": 0.9, "each": "region"}, found_of(83, 100, region="weak")
+    assert gated({"m": weak}, gate, slices=["region"]).verdict == "blocked"
+    many = pd.concat([weak, *(found_of(100, 100, region=f"r{i}") for i in range(30))])
+    assert gated({"m": many}, gate, slices=["region"]).verdict == "undecided"
+
+
+def test_agreement_on_few_rows_does_not_prove_a_margin():
+    gate = {"metric": "recall", "max_regression": 0.02}
+    verdicts = [gated(dict.fromkeys("ab", found_of(n - 2, n)), gate, baseline="a").verdict for n in (20, 2000)]
+    assert verdicts == ["undecided", "passed"]
+
+
+@pytest.mark.parametrize(("margin", "outcome"), [(0.26, "pass"), (0.24, "fail")])
+def test_a_relative_margin_on_a_metric_without_an_interval(margin, outcome):
+    models = {
+        name: pd.DataFrame({"label": [0.0, 1.0], "prediction": [worst, 1.0]}) for name, worst in (("a", 4), ("b", 5))
+    }
+    gate = {"metric": "max_error", "max_regression": margin, "relative": True, "decide_by": "estimate"}
+    assert evaluate("regression", models, baseline="a", gates=[gate]).gates[0]["outcome"] == outcome
+
+
+def test_a_gate_that_a_models_columns_cannot_decide_is_refused():
+    frames = binary_frames()
+    frames["old"] = frames["old"].assign(prediction=1).drop(columns="score")
+    with pytest.raises(InputError, match='"old" cannot give: it has no scores'):
+        gated(frames, {"metric": "roc_auc", "max_regression": 0.01}, baseline="old")
+    assert gated(frames, {"metric": "roc_auc", "min": 0.5}, baseline="old").verdict == "passed"

@@ -1,0 +1,29 @@
+import pandas as pd
+
+from tests.made_up import binary_frames, evaluate
+
+
+def test_the_accuracy_trap_names_the_models_that_fall_into_it():
+    frames = binary_frames(rows=2000, prevalence=0.05, separations=(-1, 0.2, 4))
+    chance, trap = evaluate("binary", frames).notes
+    assert chance.startswith("“old” does worse than chance")
+    assert "accuracy misleads" in trap
+    assert trap.endswith("“old” and “new” do not beat that.")
+
+
+def test_balanced_classes_and_good_models_need_no_note():
+    assert evaluate("binary", binary_frames(prevalence=0.5)).notes == []
+
+
+def test_a_gain_that_most_slices_do_not_share_is_named_and_they_are_ranked():
+    def rows(region, count, old_right, new_right):
+        columns = {"old": [int(i < old_right) for i in range(count)], "new": [int(i < new_right) for i in range(count)]}
+        return pd.DataFrame(columns | {"label": 1, "region": region})
+
+    frame = pd.concat([rows("big", 900, 500, 800), rows("slight", 50, 40, 38), rows("broken", 50, 45, 20)])
+    models = {name: {"path": frame, "columns": {"prediction": name}} for name in ("old", "new")}
+    result = evaluate("binary", models, primary="accuracy", slices=["region"])
+    assert "“new” is better overall but worse in most slices of region: 2 of 3." in result.notes
+    ranked = [(row["slice"]["region"], row["outcome"]) for row in result.regressions]
+    assert ranked == [("broken", "worse"), ("slight", "inconclusive")]
+    assert all(info["one_class"] for info in result.slices)
