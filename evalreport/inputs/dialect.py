@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, usual_width
 from evalreport.inputs.pieces import tidy_name
@@ -132,17 +132,20 @@ def _find_header(
     width = shapes[likeliest][0] if shapes else 1
     marks = dict.fromkeys([likeliest, *(mark for mark in splits if mark != " "), _ONE_COLUMN])
 
-    best, found = (-1, False), (_ONE_COLUMN, [""], 0, 0)
-    for above, line in enumerate(lines[:ROWS_SEARCHED]):
-        for mark in marks:
-            if line.strip() and (mark in line or mark == _ONE_COLUMN):
-                # Line by line, so that a stray quote in a title cannot swallow the header.
-                _, cells = next(_split(line.removeprefix("# "), mark))
-                known, spans = header_rank(cells, width, lambda name: want(tidy_name(name)))
-                if (rank := (known, spans and mark == likeliest)) > best:
-                    best, found = rank, (mark, _names(cells), above, above + 1)
-    mark, _, above, _ = found
-    if lines and lines[above].count('"') % 2:  # a name with a line break in it
-        (_, cells), *rest = islice(_split("".join(lines[above:]), mark), 2)
-        return (mark, _names(cells), above, above + rest[0][0]) if rest else found
-    return found
+    # Line by line, so that a stray quote in a title cannot swallow the header; then rows with quoted line breaks.
+    candidates = [
+        (above, above + 1, mark, next(_split(line.removeprefix("# "), mark))[1])
+        for above, line in enumerate(lines[:ROWS_SEARCHED])
+        for mark in marks
+        if line.strip() and (mark in line or mark == _ONE_COLUMN)
+    ]
+    for mark in filter(splits.get, marks):
+        candidates += [(a, b, mark, cells) for (a, cells), (b, _) in pairwise(splits[mark]) if b > a + 1]
+
+    def rank(candidate: tuple[int, int, str, list[str]]) -> tuple[int, bool, int]:
+        above, _, mark, cells = candidate
+        known, spans = header_rank(cells, width, lambda name: want(tidy_name(name)))
+        return known, spans and mark == likeliest, -above
+
+    above, below, mark, cells = max(candidates, key=rank, default=(0, 0, _ONE_COLUMN, [""]))
+    return mark, _names(cells), above, below

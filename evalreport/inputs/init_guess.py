@@ -110,6 +110,7 @@ def guess_outputs(sample: Sample, labels: Labels, taken: tuple[str | None, ...])
         fitting = {
             name: output for name, output in fitting.items() if _follows(sample, labels, name, output)
         } or fitting
+        fitting = {name: output for name, output in fitting.items() if "score" in output.roles} or fitting
     if not fitting:
         raise InputError(
             f'{sample.table.name}: no column looks like predictions of "{labels.column}". It has {_listed(sample)}.\n'

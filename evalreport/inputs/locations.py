@@ -19,6 +19,8 @@ from evalreport.inputs import remote
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
 _WILDCARD = re.compile(r"(\*\*/|\*+|\{[^\W\d][\w -]*\})")
+# Narrower than in a folder of parts, since a model's name may start with "_".
+_NO_BOOKKEEPING = r"(?!\.|~\$|_SUCCESS|_temporary|_committed_|_started_|_(?:common_)?metadata)"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -44,7 +46,8 @@ class Part:
 
     @property
     def _path(self) -> Path:
-        return Path((remote.without_query(self.name) if remote.is_url(self.name) else self.name).lower())
+        inner = self.name.partition("::")[0] if remote.is_url(self.name) else self.name  # as in zip://a.csv::s3://...
+        return Path((inner if "." in inner else self.name).lower())
 
     @contextmanager
     def fetched(self) -> Iterator["Part"]:
@@ -106,10 +109,12 @@ def list_parts(source: str | os.PathLike[str], folder: Path) -> list[Part]:
         roots = {found: _fields(path, match) for found, match in matches if match}
     else:
         roots = {path: {}}
+    files = [(root, found, size) for root in roots for found, size in disk.files(start, root)]
+    if any("/_delta_log/" in found for _, found, _ in files):
+        raise InputError(f"{shown}: a Delta table's folder also holds deleted rows.\nExport it as plain Parquet.")
     parts = [
-        part(found, size, _hive_fields(found[len(_fixed_folder(path) if is_pattern else root) :]) | fields)
-        for root, fields in roots.items()
-        for found, size in disk.files(start, root)
+        part(found, size, _hive_fields(found[len(_fixed_folder(path) if is_pattern else root) :]) | roots[root])
+        for root, found, size in files
         if not any(_is_bookkeeping(step) for step in found[len(root) :].split("/"))
     ]
     if not parts:
@@ -162,11 +167,11 @@ def _compile(pattern: str) -> tuple[str, re.Pattern[str]]:
         if place % 2 == 0:
             wildcards, expression = wildcards + glob.escape(piece), expression + re.escape(piece)
         elif piece == "**/":
-            wildcards, expression = wildcards + piece, expression + "(?:[^/]+/)*"
+            wildcards, expression = wildcards + piece, expression + f"(?:{_NO_BOOKKEEPING}[^/]+/)*"
         else:
             wildcards += "" if wildcards.endswith("*") else "*"
             if not expression or expression.endswith("/"):
-                expression += r"(?!\.|~\$|_SUCCESS|_temporary|_(?:common_)?metadata)"
+                expression += _NO_BOOKKEEPING
             group = f"g{names.index(piece[1:-1])}" if piece[0] == "{" else None
             seen = f"<{group}>" in expression
             expression += "[^/]*" if not group else f"(?P={group})" if seen else f"(?P<{group}>[^/]+)"

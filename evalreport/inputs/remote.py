@@ -19,17 +19,16 @@ def is_url(path: str) -> bool:
     return bool(_URL.match(path))
 
 
-def without_query(url: str) -> str:
-    return re.split("[?#]", url, maxsplit=1)[0]
-
-
 def shown(url: str) -> str:
     """Without user, password and query. A password may hold any character, so all up to the last @ goes."""
+    if len(chain := re.split(r"::(?=\w+://)", url)) > 1:
+        return "::".join(map(shown, chain))
     scheme, mark, rest = url.partition("://")
     before_query = re.split(r"\?[\w.%-]+=", rest, maxsplit=1)[0]
     login, at, place = before_query.rpartition("@")
     is_login = at and (":" in login.partition("/")[0] or "/" not in login)
-    return without_query(scheme + mark + (place if is_login else before_query))
+    ends = "[?#]" if url.lower().startswith(_WEB) else "[?]"
+    return scheme + mark + re.split(ends, place if is_login else before_query)[0]
 
 
 class Store:

@@ -37,7 +37,10 @@ def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
     tables = list(in_threads(partial(read_part, keys=keys, want=want), parts))
     _refuse_empty_runs(parts, tables, keys)
     written = os.fspath(source)
-    return join_tables(shown(written) if is_url(written) else written, tables)
+    table = join_tables(shown(written) if is_url(written) else written, tables)
+    if not table.header:
+        raise InputError(f"{table.name} is empty: it has no header and no rows.\nWrite it again.")
+    return table
 
 
 def read_part(part: Part, keys: FileKeys, want: Want) -> Table:

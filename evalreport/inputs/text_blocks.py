@@ -8,7 +8,7 @@ from itertools import chain
 from evalreport.errors import InputError
 from evalreport.inputs.locations import Part
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 LONGEST_ROW = 1 << 26
 
 

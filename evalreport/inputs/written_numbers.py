@@ -1,6 +1,7 @@
 """Numbers as people write them: 0,5 and 1,234.5 and 87%. What could be read two ways is refused."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +17,13 @@ _NUMBER = r"^[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} '’]\d\d\d?)*[{group} '’]\
 _EXPONENT = r"(?:[eE][+-]?\d+)?$"
 _WITH_POINT = _NUMBER.format(group=",", point=".") + _EXPONENT + "|^[+-]?(?i:inf|infinity|nan)$"
 _WITH_COMMA = _NUMBER.format(group=".", point=",") + _EXPONENT
+_END = 2**31
 _RESPELLINGS = (
     (r"[\x{a0}\x{202f}\x{2009}]", " "),
     ("−", "-"),
     (r" *\p{Sc} *", ""),
     (r"^\((.*)\)$", r"-\1"),  # accountants' negatives
-    (" *%$", "e-2"),  # exact, which a division by 100 is not
+    (" +e-2$", "e-2"),  # 87 %
     ("^(?i:true)$", "1"),
     ("^(?i:false)$", "0"),
 )
@@ -44,11 +46,11 @@ def parse_numbers(written: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedAr
     """`decimal_comma` says that other cells of the file have one."""
     cells = pc.utf8_trim_whitespace(written)
     cells = null_where(pc.is_in(cells, from_strings(EMPTY)), cells)
+    if pc.any(percent := pc.ends_with(cells, "%")).as_py():  # e-2 is exact, which a division by 100 is not
+        cells = pc.if_else(percent, pc.binary_replace_slice(cells, -1, _END, "e-2"), cells)
     if not decimal_comma:
-        try:
+        with suppress(pa.ArrowInvalid):
             return cells.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
     for pattern, replacement in _RESPELLINGS:
         if pc.any(pc.match_substring_regex(cells, pattern)).as_py():
             cells = pc.replace_substring_regex(cells, pattern, replacement)

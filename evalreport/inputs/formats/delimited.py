@@ -58,7 +58,13 @@ def _read(part: Part, keys: FileKeys, want: Want, numbers_as: Kind) -> Piece:
 
 def _row_blocks(blocks: Iterator[bytes], dialect: Dialect) -> Iterator[tuple[int, bytes]]:
     body = chain([next(blocks)[dialect.start :]], blocks)
-    return cut_into_rows(body, partial(_complete_rows, dialect), dialect.start)
+    # Arrow's cost for each column of each block would dominate a wide file's few rows.
+    together = min(1 + dialect.width // 50, 16)
+    return cut_into_rows(
+        iter(lambda: b"".join(islice(filter(None, body), together)), b""),
+        partial(_complete_rows, dialect),
+        dialect.start,
+    )
 
 
 def _complete_rows(dialect: Dialect, block: bytes) -> int:
@@ -87,6 +93,9 @@ def _parse(dialect: Dialect, kinds: dict[int, Kind], placed: tuple[int, bytes]) 
     table = None
     if not dialect.padded and dialect.header_line not in block:
         table = _parse_tidy(dialect, kinds, block)
+        if table is None and (written := _parse_tidy(dialect, dict.fromkeys(kinds, "text"), block)) is not None:
+            if not _may_have_blank_row(written):
+                raise _NotPlainNumbers
     if table is None or _may_have_blank_row(table):
         tidied = io.StringIO("\n")
         writer = csv.writer(tidied, delimiter=dialect.separator, lineterminator="\n")
@@ -112,7 +121,7 @@ def _parse_tidy(dialect: Dialect, kinds: dict[int, Kind], block: bytes) -> pa.Ta
         return pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-            pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=b'"' in block),
             pyarrow.csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(types),

@@ -61,7 +61,7 @@ def _sheet(part: Part, name: str | None) -> list[list[Any]]:
                     f'{part.name}: no sheet "{name}".\nSet `sheet` to one of: {", ".join(book.sheet_names)}.'
                 )
             chosen = book.sheet_names[0] if name is None else spelled[name.strip().casefold()]
-            return book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+            return book.get_sheet_by_name(chosen, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise damaged(part, error) from None
 
