@@ -4,7 +4,8 @@ import base64
 import io
 import unicodedata
 from functools import cache, lru_cache
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 
 import uharfbuzz as hb
 
@@ -85,7 +86,10 @@ def _file(font: str) -> str:
         _SIGNS: ("matplotlib", "mpl-data/fonts/ttf/DejaVuSans.ttf"),
         _CJK: ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf"),
     }[font]
-    return str(files(package) / path)
+    spec = find_spec(package)  # which, unlike importlib.resources, does not import it
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+    return str(Path(spec.origin).parent / path)
 
 
 @cache

@@ -33,6 +33,8 @@ A chart holds its own legend and, if it is about one model or class, that name. 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evalreport.result import Result
@@ -40,7 +42,15 @@ from evalreport.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from evalreport.render.charts.chart import Chart, Words
+    from evalreport.render.charts.sheet import Sheet
+
 PANEL = 85.0  # millimetres: half a text column, or the whole of a phone's
+_NARROWEST = 70
+_POINTS = 72 / 25.4
+_FIGURE_DPI = 200
+# The modules that hold charts.
+_TOPICS = ("changes", "trend", "experiment", "slices", "binary", "calibration", "confusion", "classes", "regression")
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,7 @@ class Picture:
 
 def available(result: Result) -> dict[str, list[dict[str, str]]]:
     """The charts that a report of this result shows: each name with the `which` of its variants."""
-    raise NotImplementedError
+    return {name: variants for name, chart in _charts().items() if (variants := chart.variants(result))}
 
 
 def draw(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Figure:
@@ -78,9 +88,42 @@ def draw(result: Result, name: str, *, width: float = PANEL, points: bool = True
 
     `points=False` leaves out the operating points and threshold lines, for a page that draws its own.
     """
-    raise NotImplementedError
+    return _paint(result, name, width, _FIGURE_DPI, points, which)[0].figure
 
 
 def picture(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Picture:
     """The same chart as a small SVG, with its words."""
-    raise NotImplementedError
+    from evalreport.render.charts.svg import DPI, to_svg
+
+    sheet, words = _paint(result, name, width, DPI, points, which)
+    wide, high = sheet.width, sheet.y
+    frames = tuple(
+        Frame(p.left / wide, p.top / high, p.width / wide, p.height / high, (p.x.low, p.x.high), (p.y.low, p.y.high))
+        for p in sheet.plots
+    )
+    return Picture(to_svg(sheet.figure), width, high / _POINTS, words.title, words.hint, words.alt.strip(), frames)
+
+
+def _paint(
+    result: Result, name: str, width: float, dpi: float, points: bool, which: dict[str, str]
+) -> tuple[Sheet, Words]:
+    from evalreport.render.charts.sheet import Sheet
+
+    chart = _charts().get(name)
+    if chart is None or not (variants := chart.variants(result)):
+        raise ValueError(f"This result has no chart {name!r}. It has: {', '.join(available(result))}.")
+    if width < _NARROWEST:
+        raise ValueError(f"A chart is at least {_NARROWEST} mm wide, not {width}.")
+    sheet = Sheet(width * _POINTS, dpi, points)
+    words = chart.paint(sheet, result, **variants[0] | which)
+    sheet.finish()
+    return sheet, words
+
+
+@cache
+def _charts() -> dict[str, Chart]:
+    """Imported late, since they bring matplotlib."""
+    from evalreport.render.charts.chart import Chart
+
+    modules = [import_module(f"{__name__}.{topic}") for topic in _TOPICS]
+    return {name: found for module in modules for name, found in vars(module).items() if isinstance(found, Chart)}

@@ -1,0 +1,104 @@
+"""What a chart is, and what most of them need from a Result."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from evalreport.render import numbers, theme
+from evalreport.render.charts.sheet import Key, Sheet
+from evalreport.result import Result, Slice
+
+Variants = list[dict[str, str]]
+_Row = TypeVar("_Row", bound=Mapping[str, Any])
+
+
+@dataclass(frozen=True)
+class Words:
+    title: str
+    hint: str
+    alt: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    paint: Callable[..., Words]
+    variants: Callable[[Result], Variants]
+
+
+def chart(variants: Callable[[Result], Variants]) -> Callable[[Callable[..., Words]], Chart]:
+    """Makes `name(sheet, result, **which)` a chart. `variants` gives each `which` that a report shows."""
+    return lambda paint: Chart(paint, variants)
+
+
+def once(present: object) -> Variants:
+    return [{}] if present else []
+
+
+def each_featured(result: Result, rows: Iterable[Mapping[str, Any]]) -> Variants:
+    """A variant for each featured model that has any of these rows."""
+    present = {row["model"] for row in rows}
+    return [{"model": model} for model in theme.featured(result) if model in present]
+
+
+def of_model(rows: Iterable[_Row], model: str) -> list[_Row]:
+    if found := [row for row in rows if row["model"] == model]:
+        return found
+    raise ValueError(f"The result has no data for this chart of the model {model!r}.")
+
+
+def names(result: Result) -> list[str]:
+    return [model["name"] for model in result.models]
+
+
+def model_heading(sheet: Sheet, result: Result, model: str) -> theme.Look:
+    look = theme.looks(result)[model]
+    sheet.heading(model, names(result), look)
+    return look if look.featured else theme.Look(theme.MUTED, look.marker, look.dash, True)
+
+
+def model_keys(result: Result, models: Iterable[str], *, line: bool = True, marker: bool = True) -> list[Key]:
+    """Legend entries for the featured among these models, and one for all the rest."""
+    looks, drawn = theme.looks(result), set(models)
+    keys = [Key(model, looks[model], line, marker) for model in theme.featured(result) if model in drawn]
+    if rest := [model for model in looks if model in drawn and not looks[model].featured]:
+        label = rest[0] if len(rest) == 1 else f"{len(rest)} others"
+        keys.append(Key(label, looks[rest[0]], line, marker and not line, size=4))
+    return keys
+
+
+def value(result: Result, model: str, metric: str, cls: str | None = None) -> float | None:
+    estimate = result.estimate(model, metric, cls=cls)
+    return estimate["value"] if estimate else None
+
+
+def label(result: Result, metric: str) -> str:
+    return result.metrics[metric]["label"]
+
+
+def axis_title(result: Result, metric: str) -> str:
+    better = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}[result.metrics[metric]["direction"]]
+    return f"{label(result, metric)} ({better} is better)"
+
+
+def slice_name(where: Slice) -> str:
+    return ", ".join(f"{column}: {'(blank)' if held is None else held}" for column, held in where.items())
+
+
+def interval_words(result: Result) -> str:
+    """The sentence that explains the lines through the points, if there are any."""
+    return f" Lines are {100 * result.level:g}% intervals." if result.level else ""
+
+
+def values_in_words(result: Result, metric: str, models: Iterable[str], cls: str | None = None) -> str:
+    """ "ROC AUC: old 0.91, new 0.93." for the featured among these models."""
+    drawn = set(models)
+    found = [e for m in theme.featured(result) if m in drawn and (e := result.estimate(m, metric, cls=cls))]
+    if not found:
+        return ""
+    write = numbers.digits(result.metrics[metric]["kind"], found)
+    parts = [f"{e['model']} {'undefined' if e['value'] is None else write(e['value'])}" for e in found]
+    return f"{label(result, metric)}: {listed(parts)}."
+
+
+def listed(parts: Sequence[str], most: int = 8) -> str:
+    return "; ".join(parts[:most]) + (f"; and {len(parts) - most} more" if len(parts) > most else "")
