@@ -138,7 +138,7 @@ class Sample:
 
     def exact(self, test: str) -> Array | None:
         """What an exact test needs, for each pair of models, if it applies."""
-        if self.repeated or test not in self.tallies[0].extras:
+        if self.repeated or any(test not in tally.extras for tally in self.tallies):
             return None
         return np.array([tally.extras[test] for tally in self.tallies])
 

@@ -44,7 +44,7 @@ def test_accuracy_follows_mcnemar_and_holm_over_all_pairs():
 def test_slices_are_adjusted_together():
     result = evaluate("binary", binary_frames(separations=(0.5, 0.6, 0.9)), slices=["region"])
     for metric in ("roc_auc", "f1"):
-        rows = result.comparisons.dropna(subset="slice").query("metric == @metric")
+        rows = result.comparisons.dropna(subset="slice").query(f"metric == '{metric}'")
         assert len(rows) == 6
         assert list(rows.p_adjusted) == pytest.approx(multipletests(rows.p, method="holm")[1])
 
@@ -73,3 +73,12 @@ def test_without_intervals_there_are_differences_but_no_tests():
     row = result.comparison("new", "roc_auc")
     assert row["difference"] > 0
     assert (row["low"], row["p"], row["outcome"], result.leaders) == (None,) * 4
+
+
+def test_a_model_is_compared_on_what_its_columns_give():
+    frames = binary_frames(separations=(0.5, 0.6, 0.9))
+    result = evaluate("binary", frames | {"new": {"path": frames["new"], "scores": "raw"}})
+    assert result.comparison("new", "accuracy") is None
+    assert result.comparison("new", "roc_auc")["method"] == "DeLong"
+    del frames["new"]
+    assert result.comparison("third", "accuracy") == evaluate("binary", frames).comparison("third", "accuracy")
