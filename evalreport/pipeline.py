@@ -54,7 +54,7 @@ def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
     progress(f"Computing metrics on {predictions.rows:,} rows")
     origin = provenance(config.name, config.text, config.folder, predictions.files)
     result = analyse(config, predictions, LocalRows(rows), origin)
-    result = replace(result, style=style, templates=config.report.templates and str(config.report.templates))
+    result = replace(result, style=style, templates=str(config.report.templates or "") or None)
     return Evaluated(config=config, **{field.name: getattr(result, field.name) for field in fields(Result)})
 
 

@@ -28,9 +28,10 @@ class RunSummary(TypedDict):
     inputs: dict[str, str | None]  # each file's hash
     commit: str | None
     files: dict[str, int]  # the size of each file in its folder
+    result_crc32: int
 
 
-def summarise(result: Result, run_id: str = "", files: dict[str, int] | None = None) -> RunSummary:
+def summarise(result: Result, run_id: str = "", files: dict[str, int] | None = None, crc32: int = 0) -> RunSummary:
     overall = [row for row in result.estimate_rows if row["slice"] is None and row["class"] is None]
     values: dict[str, dict[str, Point]] = {model["name"]: {} for model in result.models}
     for row in overall:
@@ -53,6 +54,7 @@ def summarise(result: Result, run_id: str = "", files: dict[str, int] | None = N
         inputs={file["name"]: file["sha256"] for file in result.provenance["files"]},
         commit=result.provenance["commit"],
         files=files or {},
+        result_crc32=crc32,
     )
 
 

@@ -81,7 +81,7 @@ def _findings(
     averaged, known = ([night for night in nights if night] for nights in (past[:last], past))
     needed = 1 if gate.decide_by == "estimate" else 2
     if not averaged or len(known) < needed:
-        found = f"{len(averaged) or 'no'} earlier period has this value, and {needed} {'is' if needed == 1 else 'are'} needed"
+        found = "only one earlier period has this value" if averaged else "no earlier period has this value"
         return [Finding(None, lacking=f"too little history: {found}" + "; other runs are not comparable" * left_out)]
 
     direction, mean = result.metrics[gate.metric]["direction"], fmean(night.value for night in averaged)

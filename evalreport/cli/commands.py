@@ -56,7 +56,7 @@ def history(folder: Path) -> None:
 
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Name the one that `evalreport run` wrote to.")
-    stored = read_runs(folder)
+    stored = read_runs(folder, checked_bytes=float("inf"))
     newest = {moment(run["period"]): run["id"] for run in stored.runs}
     rows = [["run", "period", "verdict", "rows", "primary metric"]]
     for run in stored.runs:

@@ -41,20 +41,21 @@ def locate(path: Path) -> Path:
     return path / "result.json" if path.is_dir() else path
 
 
-def load(path: Path) -> Result:
-    """Read a saved result, checking every field against the types in `result.py`."""
+def load(path: Path, name: str | None = None) -> Result:
+    """Read a saved result, checking every field against the types in `result.py`. Errors call it `name`."""
+    name = name or str(path)
     try:
         saved = from_json(path.read_bytes(), allow_inf_nan=False)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Name the result.json that a run wrote.") from None
+        raise InputError(f"{name}: {error.strerror}. Name the result.json that a run wrote.") from None
     except ValueError as error:
-        raise InputError(f"{path}: not valid JSON ({error}). Name the result.json that a run wrote.") from None
+        raise InputError(f"{name}: not valid JSON ({error}). Name the result.json that a run wrote.") from None
     version = saved.get("format") if isinstance(saved, dict) else None
     if type(version) is not int or version < 1:
-        raise InputError(f'{path}: has no "format" number, so it is no saved result. Name a run\'s result.json.')
+        raise InputError(f'{name}: has no "format" number, so it is no saved result. Name a run\'s result.json.')
     if version > FORMAT:
         raise InputError(
-            f"{path}: is in format {version}, and this evalreport reads up to format {FORMAT}. "
+            f"{name}: is in format {version}, and this evalreport reads up to format {FORMAT}. "
             "It was written by a newer version: upgrade evalreport."
         )
     try:
@@ -62,9 +63,9 @@ def load(path: Path) -> Result:
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path}: is damaged at {place}: {first['msg']}. Run the config again.") from None
+        raise InputError(f"{name}: is damaged at {place}: {first['msg']}. Run the config again.") from None
     if key := _inconsistent(checked):
-        raise InputError(f"{path}: is damaged at {key}: it does not fit the rest of the file. Run the config again.")
+        raise InputError(f"{name}: is damaged at {key}: it does not fit the rest of the file. Run the config again.")
     return Result(**{_SAVED[key].name: value for key, value in checked.items()})
 
 

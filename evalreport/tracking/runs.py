@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -23,26 +24,29 @@ _SUMMARY = TypeAdapter(RunSummary)
 
 @dataclass(frozen=True)
 class Stored:
-    runs: list[RunSummary] = field(default_factory=list)  # oldest first
-    damaged: dict[str, str] = field(default_factory=dict)  # what is wrong, by run id
+    runs: list[RunSummary]  # oldest first
+    damaged: dict[str, str]  # what is wrong, by run id
 
 
-def read_runs(folder: Path) -> Stored:
-    stored = Stored()
-    for name in run_names(folder):
+def read_runs(folder: Path, checked_bytes: float = 16e6) -> Stored:
+    """Every result's size is checked, and the checksums of the newest, up to `checked_bytes`."""
+    runs, damaged = [], {}
+    for name in reversed(run_names(folder)):
         # Text paths: beside a thousand runs, pathlib would take longer than the reading.
         run = f"{folder}/{RUNS}/{name}"
+        size = _size(f"{run}/{RESULT}")
+        checked_bytes -= size
         try:
-            stored.runs.append(_summary(run, name))
-        except (InputError, ValueError) as error:
+            runs.append(_summary(run, name, size, checksum=checked_bytes >= 0))
+        except (InputError, OSError, ValueError) as error:
             # A folder that is gone was pruned by another run, and one that shows no sign of a run is someone else's.
-            if Path(run).is_dir() and (RUN_ID.fullmatch(name) or Path(run, SUMMARY).exists()):
-                stored.damaged[name] = str(error).replace(str(Path(run, RESULT)), RESULT)
-    return stored
+            if Path(run).is_dir() and (RUN_ID.fullmatch(name) or _size(f"{run}/{SUMMARY}") >= 0):
+                damaged[name] = str(getattr(error, "strerror", error))
+    return Stored(runs[::-1], damaged)
 
 
 def open_run(folder: Path, run_id: str) -> Result:
-    return result_json.load(folder / RUNS / run_id / RESULT)
+    return result_json.load(folder / RUNS / run_id / RESULT, RESULT)
 
 
 def run_names(folder: Path) -> list[str]:
@@ -59,11 +63,15 @@ def made_here(run: Path) -> bool:
     return summary is not None and summary["id"] == run.name and not run.is_symlink()
 
 
-def _summary(run: str, name: str) -> RunSummary:
+def _summary(run: str, name: str, size: int, checksum: bool) -> RunSummary:
     summary = _saved_summary(run)
-    if summary is None or _size(f"{run}/{RESULT}") != summary["files"].get(RESULT):
+    if (
+        summary is None
+        or size != summary["files"].get(RESULT)
+        or (checksum and zlib.crc32(Path(run, RESULT).read_bytes()) != summary["result_crc32"])
+    ):
         # run.json only saves time. The result has the last word on what the run found, and on whether it is whole.
-        result = result_json.load(Path(run, RESULT))
+        result = result_json.load(Path(run, RESULT), RESULT)
         summary = summarise(result, files={file.name: file.stat().st_size for file in Path(run).glob("*.*")})
     moment(summary["period"])
     summary["id"] = name

@@ -7,6 +7,7 @@ written where a reader looks, and the next run sweeps up.
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -19,7 +20,17 @@ from evalreport.result import Result
 from evalreport.summary import RunSummary, summarise
 from evalreport.tracking.formats import FILE_NAMES
 from evalreport.tracking.result_json import strict_json
-from evalreport.tracking.runs import RUN_ID, RUN_ID_FORMAT, RUNS, SUMMARY, Stored, made_here, read_runs, run_names
+from evalreport.tracking.runs import (
+    RESULT,
+    RUN_ID,
+    RUN_ID_FORMAT,
+    RUNS,
+    SUMMARY,
+    Stored,
+    made_here,
+    read_runs,
+    run_names,
+)
 from evalreport.tracking.tables import changed_rows_csv
 
 INDEX = "index.html"
@@ -121,7 +132,8 @@ def _stage_run(run: Path, run_id: str, result: Result, files: Mapping[str, bytes
     _stage_files(run, {**files, "config.yaml": result.provenance["config"].encode()})
     if result.changed_rows and result.changes:
         _write(run / "changed_rows.csv", changed_rows_csv(result.changed_rows()))
-    summary = summarise(result, run_id, {file.name: file.stat().st_size for file in sorted(run.iterdir())})
+    sizes = {file.name: file.stat().st_size for file in sorted(run.iterdir())}
+    summary = summarise(result, run_id, sizes, zlib.crc32(files[RESULT]))
     _write(run / SUMMARY, [strict_json(summary), b"\n"])
     return summary
 

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from tests.nights import config_file, night, predictions
+
+
+def accuracy(data):
+    return pytest.approx((data.new == data.label).mean())
+
+
+def trend(result):
+    return next(t for t in result.history["trends"] if (t["model"], t["metric"]) == ("new", "accuracy"))
+
+
+def test_a_rerun_replaces_its_point_and_later_periods_are_left_out(tmp_path):
+    assert night(tmp_path, 2).result.history is None
+    night(tmp_path, 9)
+    night(tmp_path, 1)
+    rerun = predictions(22, right=0.7)
+    night(tmp_path, 2, rerun)
+    night(tmp_path, 3, predictions(33))
+    found = trend(night(tmp_path, 3).result)
+    assert found["periods"] == ["2026-03-01", "2026-03-02", "2026-03-03"]
+    assert found["values"] == [accuracy(predictions(1)), accuracy(rerun), accuracy(predictions(3))]
+    assert all(low < v < high for low, v, high in zip(found["lows"], found["values"], found["highs"], strict=True))
+
+
+def test_what_changed_since_the_previous_run(tmp_path):
+    path = config_file(tmp_path / "c.yaml").with_suffix(".csv")
+    night(tmp_path, 1, str(path))
+    assert "The data files are the same, byte for byte." in night(tmp_path, 2, str(path)).result.history["changes"]
+
+    data = predictions(rows=500)
+    data.assign(label=data.label.astype("Int64").mask(data.index < 50)).to_csv(path, index=False)
+    history = night(tmp_path, 3, str(path), names=("old", "newer"), unlabelled="drop").result.history
+    said = " ".join(history["changes"])
+    assert history["previous"] == "2026-03-02"
+    for words in ("added: “newer”", "removed: “new”", "c.csv", "config changed", "400 to 450", "0% to 10%"):
+        assert words in said
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [({"positive": "0"}, "`positive`"), ({"beta": 1}, "`beta`"), ({"task": "multiclass"}, "multiclass")],
+)
+def test_runs_with_other_settings_are_left_out_and_the_report_says_so(tmp_path, keys, words):
+    night(tmp_path, 1)
+    night(tmp_path, 2, **keys)
+    result = night(tmp_path, 3).result
+    assert trend(result)["periods"] == ["2026-03-01", "2026-03-03"]
+    (note,) = result.history["notes"]
+    assert "not comparable" in note and words in note
+
+
+def test_damaged_runs_are_named_and_skipped(tmp_path):
+    cut, gone, garbled, unsummarised, newer = (night(tmp_path, day).run for day in (1, 2, 3, 4, 5))
+    (cut / "result.json").write_bytes((cut / "result.json").read_bytes()[:500])
+    (gone / "result.json").unlink()
+    (garbled / "result.json").write_bytes(bytes((garbled / "result.json").stat().st_size))
+    (unsummarised / "run.json").write_text("[")
+    (newer / "result.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "runs" / "tensorboard").mkdir()
+
+    result = night(tmp_path, 6).result
+    assert trend(result)["periods"] == ["2026-03-04", "2026-03-06"]
+    assert [note.split()[1] for note in result.history["notes"]] == [run.name for run in (newer, garbled, gone, cut)]
+    assert str(tmp_path) not in " ".join(result.history["notes"])

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from benchmarks.history import recall_gate, simulated_nights, verdict_shares
+from tests.nights import night, predictions
+
+
+def gate(last=7, **keys):
+    return [{"metric": "accuracy", "max_regression": 0.1, "against": {"last": last}} | keys]
+
+
+def outcomes(written):
+    return {row["model"]: row["outcome"] for row in written.result.gates}
+
+
+def test_too_little_history_is_inconclusive(tmp_path):
+    for day in (8, 9, 1, 2, 2):  # only periods before a run count, and each of them once
+        result = night(tmp_path, day, gates=gate()).result
+        assert (result.exit_status, result.gates[0]["reason"][:18]) == (3, "too little history")
+    assert night(tmp_path, 1, gates=gate(inconclusive="allow")).result.exit_status == 0
+    assert night(tmp_path, 2, gates=gate(decide_by="estimate")).result.verdict == "passed"
+
+
+def test_a_bad_night_fails_only_the_model_that_had_it(tmp_path):
+    for day in range(1, 8):
+        night(tmp_path, day)
+    assert outcomes(night(tmp_path, 8, gates=gate())) == {"old": "pass", "new": "pass"}
+    for last in (7, 1):
+        assert outcomes(night(tmp_path, 8, predictions(right=0.6), gates=gate(last))) == {"old": "pass", "new": "fail"}
+    assert outcomes(night(tmp_path, 8, names=("old", "other"), gates=gate())) == {
+        "old": "pass",
+        "other": "inconclusive",
+    }
+
+
+def test_each_finds_the_slice_that_broke(tmp_path):
+    for day in range(1, 6):
+        night(tmp_path, day, predictions(day, 3000), slices=["region"])
+    broken = predictions(6, 3000, right={"north": 0.9, "south": 0.6, "west": 0.9})
+    rows = night(tmp_path, 6, broken, slices=["region"], gates=gate(each="region")).result.gates
+    assert len(rows) == 6
+    assert [(r["model"], r["slice"], r["outcome"]) for r in rows if r["outcome"] != "pass"] == [
+        ("new", {"region": "south"}, "fail")
+    ]
+
+
+def test_where_days_vary_the_interval_is_the_prediction_interval(tmp_path):
+    days = [predictions(day, 2000, right) for day, right in enumerate([0.3, 0.7, 0.9, 0.75, 0.85, 0.95])]
+    for day, data in enumerate(days, 1):
+        row = night(tmp_path, day, data, gates=gate(4, models=["new"])).result.gates[0]
+    *earlier, tonight = ((data.new == data.label).mean() for data in days[1:])
+    low, high = sm.OLS(earlier, np.ones(4)).fit().get_prediction([1]).conf_int(obs=True)[0]
+    assert (row["reference"], row["low"], row["high"]) == pytest.approx(
+        (np.mean(earlier), tonight - high, tonight - low)
+    )
+
+
+def test_nights_that_agree_exactly_still_have_their_sampling_error(tmp_path):
+    for day in range(1, 6):
+        result = night(tmp_path, day, predictions(), gates=gate(max_regression=0.01, models=["new"])).result
+    row, value = result.gates[0], result.estimate("new", "accuracy")["value"]
+    assert row["outcome"] == "inconclusive"
+    assert row["high"] - row["low"] == pytest.approx(2 * 1.96 * np.sqrt(value * (1 - value) / 400 * 1.25), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("metric", "usual", "tonight", "outcome"),
+    [("mae", 1, 3, "fail"), ("mae", 3, 1, "pass"), ("bias", 1, -3, "fail"), ("bias", -3, 1, "pass")],
+)
+def test_margins_follow_the_metrics_direction(tmp_path, metric, usual, tonight, outcome):
+    rng = np.random.default_rng(0)
+    for day, shift in enumerate([usual] * 4 + [tonight], 1):
+        truth = rng.normal(size=300)
+        data = pd.DataFrame({"label": truth, "old": truth + rng.normal(shift, 0.5, 300)}).eval("new = old")
+        written = night(tmp_path, day, data, task="regression", primary="mae", gates=gate(metric=metric, relative=True))
+    assert set(outcomes(written).values()) == {outcome}
+
+
+@pytest.mark.parametrize(("wobble", "regions"), [(0, 1), (0.04, 1), (0.04, 3)])
+def test_equal_nights_seldom_fail_and_a_bad_one_is_caught(wobble, regions):
+    pool = list(simulated_nights(40, 3000, wobble, regions))
+    bad = list(simulated_nights(5, 3000, wobble, regions, drop=0.35, seed=1))
+    for periods in (2, 7):
+        assert verdict_shares(pool, pool, recall_gate(0, regions), 200, periods)["blocked"] <= 0.05
+    assert verdict_shares(pool, bad, recall_gate(0.03, regions), 50)["blocked"] >= 0.9

@@ -1,0 +1,53 @@
+import matplotlib
+import pandas as pd
+import pytest
+
+import evalreport
+from tests.nights import config, night, predictions, run_folders, saved
+
+
+def test_the_callers_table_and_matplotlib_settings_are_untouched(tmp_path):
+    data = predictions()
+    settings = dict(matplotlib.rcParams.copy())
+    result = evalreport.evaluate(config(data), history=tmp_path)
+    assert not list(tmp_path.iterdir())
+    evalreport.write(result, tmp_path, "html")
+    evalreport.chart(result, "changes").savefig(tmp_path / "chart.png")
+    assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+    pd.testing.assert_frame_equal(data, predictions())
+    assert repr(dict(matplotlib.rcParams.copy())) == repr(settings)
+
+
+def test_a_notebook_shows_the_verdict_and_the_table(tmp_path):
+    result = night(tmp_path, 1, gates=[{"metric": "accuracy", "min": 0.99}], names=("old", "<b>new")).result
+    assert repr(result) == "<Result 'report': blocked; binary, 2 models, 400 rows>"
+    shown = result._repr_html_()
+    assert "blocked" in shown.lower() and "<table" in shown and "<b>new" not in shown
+
+
+def test_write_takes_the_history_of_its_own_folder(tmp_path):
+    gates = [{"metric": "accuracy", "max_regression": 0.3, "against": {"last": 7}}]
+    for day in range(1, 6):
+        night(tmp_path / "full", day)
+    result = evalreport.evaluate(config(predictions(), gates=gates, output={"dir": str(tmp_path / "full")}))
+    assert result.verdict == "passed"
+
+    written = evalreport.write(result, tmp_path / "empty", ["json"])
+    assert (written.result.verdict, written.result.history, len(written.result.gates)) == ("undecided", None, 2)
+    assert saved(tmp_path / "empty")["verdict"] == "undecided"
+    assert evalreport.write(written.result, formats=["json"]).result.gates == result.gates
+
+
+def test_a_loaded_result_is_written_as_it_stands_and_is_no_new_run(tmp_path):
+    for day in (1, 2):
+        night(tmp_path / "runs", day)
+    loaded = evalreport.load(tmp_path / "runs")
+    assert evalreport.write(loaded, tmp_path / "copy", ["json"]).run is None
+    assert saved(tmp_path / "copy") == saved(run_folders(tmp_path / "runs")[-1])
+    with pytest.raises(evalreport.InputError, match="no folder"):
+        evalreport.write(loaded)
+
+
+def test_every_public_name_is_there_and_documented():
+    assert all(getattr(evalreport, name).__doc__ for name in evalreport.__all__)
+    assert not hasattr(evalreport, "evalute")

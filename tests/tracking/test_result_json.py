@@ -1,0 +1,75 @@
+import json
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pytest
+
+import evalreport
+from evalreport.result import Result
+from evalreport.tracking.result_json import dump
+from tests.nights import config, night, predictions, saved
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    keys = {"slices": ["region"], "gates": [{"metric": "recall", "min": 0.5}], "title": "한글 “title”"}
+    night(folder, 1, **keys)
+    return night(folder, 2, **keys).result
+
+
+def test_a_result_comes_back_as_it_was_saved(result, tmp_path):
+    (tmp_path / "result.json").write_bytes(dump(result))
+    loaded = evalreport.load(tmp_path)
+    assert loaded.history["trends"]
+    for field in fields(Result):
+        if field.name != "changed_rows":
+            assert getattr(loaded, field.name) == getattr(result, field.name), field.name
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel", "regression"])
+def test_every_task_writes_what_the_loader_accepts(task, tmp_path):
+    keys = {"task": task, "primary": None, "slices": ["region"]}
+    data = predictions()
+    if task == "multilabel":
+        data = data.assign(label_a=data.label, label_b=data.old, p_a=data.new * 0.8, p_b=data.new * 0.6)
+        given = keys | {"models": {"m": data}, "columns": {"label": "label_{class}", "score": "p_{class}"}}
+    else:
+        given = config(data, **keys)
+    evalreport.write(evalreport.evaluate(given, history=tmp_path), tmp_path, ["json"])
+    assert json.loads(dump(evalreport.load(tmp_path))) == saved(tmp_path)
+
+
+def test_the_json_is_strict(result):
+    rows = [result.estimate_rows[0] | {"value": float("nan"), "high": float("inf")}]
+    found = json.loads(dump(replace(result, estimate_rows=rows)), parse_constant=pytest.fail)
+    assert (found["format"], found["estimates"][0]["value"], found["estimates"][0]["high"]) == (1, None, None)
+    assert not {"templates", "changed_rows", "config"} & set(found)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda found: found | {"format": 2, "estimates": "anything"}, "format 2.*upgrade"),
+        (lambda found: [found], "no saved result"),
+        (lambda found: {key: value for key, value in found.items() if key != "gates"}, "damaged at gates"),
+        (lambda found: found | {"estimates": [found["estimates"][0] | {"value": "1"}]}, "estimates.0.value"),
+        (lambda found: found | {"period": "soon"}, "damaged at period"),
+        (lambda found: found | {"baseline": "nobody"}, "damaged at baseline"),
+        (lambda found: found | {"metrics": {}}, "damaged at"),
+    ],
+)
+def test_a_spoilt_file_is_refused_plainly(result, tmp_path, spoil, words):
+    (tmp_path / "result.json").write_text(json.dumps(spoil(json.loads(dump(result)))))
+    with pytest.raises(evalreport.InputError, match=words):
+        evalreport.load(tmp_path)
+
+
+def test_a_cut_or_missing_file_is_refused(result, tmp_path):
+    with pytest.raises(evalreport.InputError, match="No such file"):
+        evalreport.load(tmp_path)
+    (tmp_path / "result.json").write_bytes(dump(result)[:-100])
+    with pytest.raises(evalreport.InputError, match="not valid JSON"):
+        evalreport.load(tmp_path)
