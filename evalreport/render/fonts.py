@@ -53,12 +53,7 @@ def font_faces(text: str) -> str:
 @lru_cache(maxsize=4096)
 def width(text: str, font: str = REGULAR) -> float:
     """The width of a line of `visible` text at size 1, without kerning."""
-    total = 0.0
-    for char in text:
-        found = _font_of(char) or REGULAR
-        face = _font(font if found == REGULAR else found)
-        total += face.get_glyph_h_advance(face.get_nominal_glyph(ord(char)) or 0) / face.face.upem
-    return total
+    return sum(_advance(char, font) for char in text)
 
 
 def files_for(text: str, font: str = REGULAR) -> tuple[str, ...]:
@@ -71,6 +66,13 @@ def _is_drawn(char: str) -> bool:
     if char in "\n\r\t" + _JOINERS:
         return True
     return unicodedata.category(char) not in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and _font_of(char) is not None
+
+
+@lru_cache(maxsize=4096)
+def _advance(char: str, font: str) -> float:
+    found = _font_of(char) or REGULAR
+    face = _font(font if found == REGULAR else found)
+    return float(face.get_glyph_h_advance(face.get_nominal_glyph(ord(char)) or 0) / face.face.upem)
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import floor, log10
 from typing import Any
 
@@ -102,6 +103,14 @@ def ticks(values: Sequence[float]) -> list[str]:
     place = _magnitude(step)
     write = _down_to(_magnitude(max(map(abs, values))), place if _is_multiple(step, place) else place - 1)
     return ["0" if abs(value) < step / 1e6 else write(value) for value in values]
+
+
+def edges(values: Sequence[float]) -> list[str]:
+    """Rising bounds of ranges, with the digits that tell the nearest two apart."""
+    gap = min((high - low for low, high in pairwise(values) if high > low), default=0)
+    if not gap:
+        return [number(value) for value in values]
+    return list(map(_down_to(_magnitude(max(map(abs, values))), _magnitude(gap / 2)), values))
 
 
 def _down_to(top: int, last: int) -> Digits:

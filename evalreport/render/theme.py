@@ -1,10 +1,10 @@
 """The look that pages and charts share: type sizes, colours, and how each model is marked and named."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import inf
-from os.path import commonprefix
 
 from evalreport.result import Result
 
@@ -44,6 +44,9 @@ _STYLES: tuple[tuple[str, str, tuple[float, ...]], ...] = (
     ("#56b4e9", "bowtie", (4, 1, 1, 1, 1, 1)),
 )
 FEATURED_OF_MANY = 5
+
+_WORD = re.compile(r"[^-_/ ,]{1,12}[-_/ ,]*|.", re.DOTALL)
+_GAPS = re.compile(r"[-_/ ,]*…+")
 
 
 @dataclass(frozen=True)
@@ -97,10 +100,13 @@ def shorten(names: Iterable[str], limit: float = 28, width: Callable[[str], floa
     """Each name cut to a `width` of at most `limit`, keeping the parts that tell it from the others."""
     unique = list(dict.fromkeys(names))
     short = {name: _cut(name, limit, width) for name in unique}
-    for clash in [text for text, count in Counter(short.values()).items() if count > 1]:
-        alike = [name for name in unique if short[name] == clash]
-        cores = _without_shared_words(alike)
-        short.update({n: _cut(core, limit, width) for n, core in zip(alike, cores, strict=True) if n != clash})
+    counts = Counter(short.values())
+    # Where that makes two alike, all that start as they do give up the words they share instead.
+    for start in dict.fromkeys(text.partition("…")[0][:4] for text in short.values() if counts[text] > 1):
+        family = {name: _WORD.findall(name) for name in unique if name.startswith(start) and short[name] != name}
+        shared = set.intersection(*map(set, family.values())) if family else set()
+        for name, words in family.items():
+            short[name] = _cut(_without(shared, words, limit, width), limit, width)
     counts = Counter(short.values())
     for position, name in enumerate(unique, 1):
         if counts[short[name]] > 1 and short[name] != name:
@@ -121,16 +127,16 @@ def _cut(name: str, limit: float, width: Callable[[str], float]) -> str:
     return name[:1] + "…"
 
 
-def _without_shared_words(names: list[str]) -> list[str]:
-    """Replaces the start and the end that all names share, but for the word in which they part."""
-    start = _whole_words(commonprefix(names))
-    end = _whole_words(commonprefix([name[start:][::-1] for name in names]))
-    return ["…" * bool(start) + name[start : len(name) - end] + "…" * bool(end) for name in names]
+def _without(shared: set[str], words: list[str], limit: float, width: Callable[[str], float]) -> str:
+    """Drops shared words until the rest fits, first those furthest after a telling one: "lr" says what "0.1" is."""
+    telling = [at for at, word in enumerate(words) if word not in shared] or [len(words)]
 
+    def distance(at: int) -> float:
+        return min(1.5, telling[0]) if at == 0 else min(own - at if at < own else 2 * (at - own) for own in telling)
 
-def _whole_words(shared: str) -> int:
-    """How much of a shared start can go: up to its last separator, leaving a few letters at most."""
-    stop = len(shared)
-    while stop and shared[stop - 1].isalnum() and len(shared) - stop < 6:
-        stop -= 1
-    return stop
+    kept = list(words)
+    for at in sorted((at for at, word in enumerate(words) if word in shared), key=distance, reverse=True):
+        kept[at] = "…"
+        if width(text := _GAPS.sub("…", "".join(kept))) <= limit:
+            return text
+    return _GAPS.sub("…", "".join(kept))

@@ -114,7 +114,7 @@ def _paint(
         raise ValueError(f"This result has no chart {name!r}. It has: {', '.join(available(result))}.")
     if width < _NARROWEST:
         raise ValueError(f"A chart is at least {_NARROWEST} mm wide, not {width}.")
-    sheet = Sheet(width * _POINTS, dpi, points)
+    sheet = Sheet(width * _POINTS, dpi, points, [model["name"] for model in result.models])
     words = chart.paint(sheet, result, **variants[0] | which)
     sheet.finish()
     return sheet, words

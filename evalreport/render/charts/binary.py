@@ -206,7 +206,7 @@ def scores(sheet: Sheet, result: Result, model: str) -> Words:
             middle = np.interp(0.5, np.cumsum([0, *histogram["shares"]]), histogram["edges"])
             medians.append(f"{name} about {numbers.number(float(f'{middle:.2g}'))}")
         right = plot.x.at(_cut(result, model) or 0) < 0.5  # away from the threshold's line
-        sheet.text(plot.left + (plot.width - 2 if right else 2), y, f"truly {short}", "right" if right else "left")
+        sheet.text(plot.left + (plot.width - 2 if right else 2), y, f"class {short}", "right" if right else "left")
     plot.rules(y=[0], colour=theme.MUTED)
     _threshold_line(sheet, plot, result, model)
     return Words(

@@ -19,7 +19,7 @@ from evalreport.render.charts.gains import about_zero, change_row, gates_on, lim
 from evalreport.render.charts.sheet import Sheet
 from evalreport.result import GateResult, Result
 
-_MOST_ROWS = 8
+_MOST_ROWS = 6
 _MOST_METRICS = 4
 
 # Rows by their units, and by whether the marks name what is plotted (1) or its opposite (−1). Each has its own axis.
@@ -106,7 +106,8 @@ def _change_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) 
     for metric in metrics:
         key = _units(result, metric), 1 if result.metrics[metric]["direction"] == "higher" else -1
         rows = {model: _change(result, model, metric, models) for model in models}
-        groups.setdefault(key, []).extend(_named(label(result, metric), rows))
+        name = label(result, metric) + " (size)" * (result.metrics[metric]["direction"] == "zero")
+        groups.setdefault(key, []).extend(_named(name, rows))
     return groups
 
 

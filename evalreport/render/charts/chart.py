@@ -52,7 +52,7 @@ def names(result: Result) -> list[str]:
 
 def model_heading(sheet: Sheet, result: Result, model: str) -> theme.Look:
     look = theme.looks(result)[model]
-    sheet.heading(model, names(result), look)
+    sheet.heading(model, look=look)
     return look if look.featured else theme.Look(theme.MUTED, look.marker, look.dash, True)
 
 
@@ -77,7 +77,7 @@ def label(result: Result, metric: str) -> str:
 
 def axis_title(result: Result, metric: str) -> str:
     better = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}[result.metrics[metric]["direction"]]
-    return f"{label(result, metric)} ({better} is better)"
+    return f"{label(result, metric)}, {better} is better"
 
 
 def slice_name(where: Slice) -> str:

@@ -106,6 +106,6 @@ def class_curve(sheet: Sheet, result: Result, cls: str, curve: str = "precision_
         title, corner, metric = "Precision against recall", "right", "average_precision"
     return Words(
         f"{title}, by class",
-        f"One class against the rest: nearer the top {corner} is better, and the dotted line is chance.",
+        f"One class against the rest: nearer the top {corner} is better, and a marker is the model's actual answers.",
         f"{title} for the class {cls}. {values_in_words(result, metric, models, cls)}",
     )

@@ -49,7 +49,8 @@ def confusion(sheet: Sheet, result: Result, model: str) -> Words:
     shares = matrix.counts / matrix.totals[:, None]
     right = np.eye(*shares.shape, dtype=np.bool_)
     # Mistakes get their own range of shades, or a good model's would all be white.
-    strengths = np.where(right, shares, -shares / max(shares[~right].max(initial=0), 0.1))
+    worst = np.where(right, 0, shares)[:, : len(shares)].max()
+    strengths = np.where(right, shares, -shares / max(worst, 0.1))
     _grid(sheet, result, matrix, strengths, numbers.count, "most confused")
     return Words(
         "Confusion matrix",
@@ -126,7 +127,7 @@ def _grid(
     if any(measure(text, size) > cell - 1.5 for text in texts.values()):
         texts = {at: _brief(matrix.counts[at], texts[at]) for at in filled}
         size = min(size, *((cell - 1.5) / measure(text, 1) for text in texts.values()))
-    levels = np.sign(strengths) * np.ceil(np.sqrt(np.abs(strengths)).clip(0, 1) * _SHADES)
+    levels = np.sign(strengths) * np.ceil(np.abs(strengths).clip(0, 1) ** 0.75 * _SHADES)
     gap_x, gap_y = 0.5 / cell, 0.5 / pitch
     for level in np.unique(levels).tolist():
         y, x = np.nonzero(levels == level)
@@ -164,7 +165,7 @@ def _headings(sheet: Sheet, matrix: _Matrix) -> tuple[list[str], list[str], floa
         rows = [f"{head}  {name}" for head, name in zip(heads, fit(matrix.classes, room - 9), strict=True)]
     signs = {"other": "…", "invalid": "?"}
     extra = [name if measure(name) <= cell - 2 else signs[name] for name in matrix.extra]
-    notes = [f"“{sign}” is {name} answers." for name, sign in signs.items() if sign in extra]
+    notes = [f"“{sign}”: {name} answers." for name, sign in signs.items() if sign in extra]
     return rows, heads + extra, left, cell, notes
 
 

@@ -23,7 +23,6 @@ from evalreport.render.charts.forest import Row
 from evalreport.render.charts.plot import Plot
 from evalreport.render.charts.scale import Scale, around
 from evalreport.render.charts.sheet import Sheet
-from evalreport.render.charts.text import fit
 from evalreport.render.charts.text import measure as text_width
 from evalreport.result import Result
 
@@ -152,10 +151,12 @@ def _scatter(
             m: look if look.featured or m in hollow else replace(look, colour=theme.MUTED) for m, look in looks.items()
         }
     points = {m: forest.point(result.estimate(m, metric), looks[m], hollow=m in hollow) for m in places}
+    if len(points) > 12:  # so many lines would hide the points
+        points = {m: p if p.look.featured else replace(p, low=None, high=None) for m, p in points.items()}
     y = forest.scale_for([Row("", list(points.values()))], axis_title(result, metric), result.metrics[metric]["kind"])
     plot = sheet.plot(x, y)
     crowds, seen, placed = Counter(places.values()), Counter[float](), []
-    room = (x.high - x.low) * min(0.12, 0.5 / len(crowds))
+    room = (x.high - x.low) * min(0.08, 0.4 / len(crowds))
     for model, at in places.items():
         step = min(room / crowds[at], (x.high - x.low) * 0.025) if dodge else 0
         placed.append((at + (seen[at] - (crowds[at] - 1) / 2) * step, points[model]))
@@ -201,7 +202,7 @@ def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
 def _name_points(sheet: Sheet, plot: Plot, spots: Mapping[str, tuple[float, float]], wanted: Sequence[str]) -> None:
     """Writes each wanted name at a corner of its point, if one is free."""
     taken = [(x - 3, y - 3, x + 3, y + 3) for x, y in spots.values()]
-    short = dict(zip(spots, fit(list(spots), 75), strict=True))
+    short = dict(zip(spots, sheet.fit(list(spots), 75), strict=True))
     for model in wanted:
         (x, y), width = spots[model], text_width(short[model])
         for left, middle in ((x - 3 - width, y - 8), (x + 3, y - 8), (x + 3, y + 8), (x - 3 - width, y + 8)):

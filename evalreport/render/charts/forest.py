@@ -11,7 +11,7 @@ from evalreport.render.charts import marks
 from evalreport.render.charts.plot import Plot
 from evalreport.render.charts.scale import Scale, around
 from evalreport.render.charts.sheet import EDGE, LINE, Sheet
-from evalreport.render.charts.text import fit, measure
+from evalreport.render.charts.text import measure
 from evalreport.render.theme import Look
 
 
@@ -78,7 +78,7 @@ def columns(sheet: Sheet, rows: Sequence[Row], heads: Sequence[str] = ()) -> Col
         right -= max(measure(text, bold=True) for text in texts) + 6
     ends.reverse()
     bold = any(row.bold for row in rows)
-    short = fit([row.label for row in rows], right * 0.48, bold=bold)
+    short = sheet.fit([row.label for row in rows], right * 0.48, bold=bold)
     left = EDGE + max(measure(text, bold=row.bold) for text, row in zip(short, rows, strict=True)) + 6
     for end, head in zip(ends, heads, strict=False):
         sheet.text(end, sheet.y + LINE / 2, head, "right", theme.MUTED)
@@ -98,7 +98,7 @@ def forest(sheet: Sheet, rows: Sequence[Row], scale: Scale, layout: Columns | No
     """Row i lies at y = i. Several points in a row are spread over its height."""
     layout = layout or columns(sheet, rows)
     crowd = max(len(row.points) for row in rows)
-    pitch = max(pitch, min(3.6 * crowd + 6, 26))
+    pitch = max(pitch, min(4 * crowd + 7, 32))
     plot = sheet.area(layout.left, layout.width, pitch * len(rows), scale, Scale(len(rows) - 0.5, -0.5))
     for at, row in enumerate(rows):
         y = plot.top + (at + 0.5) * pitch
@@ -108,10 +108,11 @@ def forest(sheet: Sheet, rows: Sequence[Row], scale: Scale, layout: Columns | No
         if row.points and all(p.value is None for p in row.points):
             sheet.text(plot.left + 2, y, "undefined", colour=theme.MUTED)
     if crowd > 1:
-        plot.rules(y=[at + 0.5 for at in range(len(rows) - 1)])
+        bands = [(scale.low, at - 0.5, scale.high, at + 0.5) for at in range(0, len(rows), 2)]
+        plot.add(marks.boxes(bands, marks.tint(theme.RULE, 0.4), marks.SHADE))
     _limits(plot, rows)
     spread = [
-        (at + (i - (len(row.points) - 1) / 2) * 0.78 / len(row.points), p)
+        (at + (i - (len(row.points) - 1) / 2) * 0.8 / len(row.points), p)
         for at, row in enumerate(rows)
         for i, p in enumerate(row.points)
     ]

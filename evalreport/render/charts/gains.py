@@ -53,5 +53,5 @@ def place_zero(groups: Sequence[Sequence[float]]) -> float:
 
 
 def about_zero(values: Sequence[float], zero: float, title: str = "") -> Scale:
-    span = max(-min([0, *values]) / zero, max([0, *values]) / (1 - zero)) * 1.1 or 0.02
+    span = max(-min([0, *values]) / zero, max([0, *values]) / (1 - zero)) * 1.18 or 0.02
     return Scale(-zero * span, (1 - zero) * span, title)

@@ -136,15 +136,15 @@ def error_by_range(sheet: Sheet, result: Result, metric: str = "mae") -> Words:
     series = {entry["model"]: (middles, entry["mae"] if metric == "mae" else entry["bias"]) for entry in found}
     heights = [height for _, values in series.values() for height in values]
     y = from_zero(heights, "Mean absolute error") if metric == "mae" else around([0, *heights], "Mean error")
-    write = numbers.digits_for("amount", [max(map(abs, edges))], [float(np.diff(edges).min()) * 3])
-    named = tuple((float(at), write(edge)) for at, edge in enumerate(edges))
+    bounds = numbers.edges(edges)
+    named = tuple((float(at), text) for at, text in enumerate(bounds))
     plot = sheet.plot(Scale(0, len(middles), "Actual value, in ranges of about equal share", named), y)
     plot.lines(series, looks)
     said = []
     for model in (model for model in theme.featured(result) if model in series):
         plot.add(marks.points(*series[model], looks[model], size=4.4))
         at = int(np.nanargmax(np.abs(np.array(series[model][1], float))))
-        said.append(f"{model} from {write(edges[at])} to {write(edges[at + 1])}")
+        said.append(f"{model} from {bounds[at]} to {bounds[at + 1]}")
     sheet.legend(model_keys(result, series))
     return Words(
         "Error by range of the actual value",

@@ -36,9 +36,10 @@ class Key:
 
 
 class Sheet:
-    def __init__(self, width: float, dpi: float, operating_points: bool) -> None:
+    def __init__(self, width: float, dpi: float, operating_points: bool, models: Sequence[str]) -> None:
         self.figure = Figure(dpi=dpi, facecolor=theme.PAPER, layout=PlaceHolderLayoutEngine(False, False))
         self.width = width
+        self.models = models
         self.operating_points = operating_points
         self.y = EDGE  # where the next part starts
         self.plots: list[Plot] = []
@@ -77,12 +78,16 @@ class Sheet:
         label.bold = bold
         self.add(label)
 
+    def fit(self, names: Sequence[str], room: float, size: float = theme.SMALL, bold: bool = False) -> list[str]:
+        """Shortens names so that none could be taken for another, or for a model that this chart leaves out."""
+        return fit([*self.models, *names], room, size, bold)[len(self.models) :]
+
     def heading(self, name: str, among: Sequence[str] = (), look: Look | None = None) -> None:
         """The model or class that the chart is about, shortened so as to differ from the others `among` them."""
         indent = EDGE + (11 if look else 0)
         if look:
             self.add(marks.points([EDGE + 3.8], [self.y + 6], look))
-        short = fit([name, *among], self.width - indent - EDGE, theme.LABEL, True)[0]
+        short = self.fit([name, *among], self.width - indent - EDGE, theme.LABEL, True)[0]
         self.text(indent, self.y + 6, short, size=theme.LABEL, bold=True)
         self.y += LINE + 4
 
@@ -147,7 +152,7 @@ class Sheet:
             return
         indent = (_SAMPLE if any(key.line for key in keys) else 9) + 4
         room = self.width - 2 * EDGE
-        labels = fit([key.label for key in keys], room - indent)
+        labels = self.fit([key.label for key in keys], room - indent)
         widths = [indent + measure(label) + 9 for label in labels]
         for columns in range(len(keys), 0, -1):
             column_widths = [max(widths[column::columns]) for column in range(columns)]
