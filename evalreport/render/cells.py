@@ -1,5 +1,6 @@
 """Estimates and comparisons as table cells, and the tables that several sections build from them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from evalreport.render import numbers, theme, words
@@ -8,6 +9,8 @@ from evalreport.render.numbers import Digits
 from evalreport.result import Comparison, Estimate, Result
 
 APPROXIMATE = "≈"
+_DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?")
+_BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
 
 
 def estimate_cell(estimate: Estimate | None, write: Digits, comparison: Comparison | None = None) -> Cell:
@@ -29,7 +32,7 @@ def change_cell(comparison: Comparison | None, write: Digits, *, flagged: bool =
 
 
 def outcome_cell(comparison: Comparison | None) -> Cell:
-    if comparison is None or comparison["outcome"] is None:
+    if comparison is None or comparison["outcome"] is None or comparison["difference"] is None:
         return Cell("")
     outcome = _flag(comparison) or "unclear"
     return Cell(outcome, outcome=outcome)
@@ -55,6 +58,22 @@ def metric_digits(result: Result, metric: str, models: Iterable[str] | None = No
     """The digits of a metric on all rows, so that a value reads the same wherever it stands."""
     rows = [result.estimate(model, metric) for model in models or (model["name"] for model in result.models)]
     return numbers.digits(result.metrics[metric]["kind"], rows)
+
+
+def change_digits(result: Result, model: str, metric: str) -> Digits:
+    """For page 1, where a value stands beside its change: as fine as the change is known."""
+    change = result.comparison(model, metric)
+    if not change or change["low"] is None or change["high"] is None or change["low"] == change["high"]:
+        return metric_digits(result, metric)
+    values = [row["value"] for name in (model, result.baseline) if (row := result.estimate(name, metric))]
+    return numbers.digits_for(result.metrics[metric]["kind"], values, [change["high"] - change["low"]])
+
+
+def percent(part: float, whole: float) -> str:
+    """With one decimal, so that shares line up, or more where that would read as none or all."""
+    if not whole:
+        return numbers.UNDEFINED
+    return numbers.share(part / whole) if 0 < min(part, whole - part) < whole / 1000 else f"{part / whole:.1%}"
 
 
 def best_first(result: Result) -> list[str]:
@@ -98,6 +117,19 @@ def footnotes(result: Result, estimates: Iterable[Estimate | None]) -> list[str]
     if approximate:
         notes.append(f"{APPROXIMATE} An approximate interval: it may miss the true value more often than it says.")
     return notes
+
+
+def aligned(rows: Sequence[Sequence[Cell]]) -> list[list[tuple[Cell, str]]]:
+    """Each cell with the spaces that put its decimal point in line with the others of its column."""
+    tails = [[(m[1] or "") if (m := _DECIMAL.fullmatch(cell.text)) else None for cell in row] for row in rows]
+    longest = [max((tail or "" for tail in column), key=len) for column in zip(*tails, strict=True)]
+    return [
+        [
+            (cell, "" if tail is None else most[len(tail) :].translate(_BLANKS))
+            for cell, tail, most in zip(row, found, longest, strict=True)
+        ]
+        for row, found in zip(rows, tails, strict=True)
+    ]
 
 
 def _flag(comparison: Comparison | None) -> str | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from evalreport.render import fonts
 from evalreport.render.blocks import Figure, Section
-from evalreport.render.figures import figures
-from evalreport.render.opening import Opening, opening
+from evalreport.render.figures import arranged, variants
+from evalreport.render.opening import Opening, focus, opening
 from evalreport.render.sections import sections
 from evalreport.render.templating import branding, render
 from evalreport.result import Result
@@ -15,13 +15,15 @@ from evalreport.result import Result
 class Document:
     result: Result
     opening: Opening
-    figure: Figure | None  # page 1's
+    figure: Figure  # page 1's
     sections: list[Section]
 
 
 def document(result: Result) -> Document:
-    rows = figures(result, "trend", limit=1) or figures(result, "changes")
-    return Document(result, opening(result), rows[0].figures[0] if rows else None, sections(result))
+    # Of many models, the chart shows the best. If a gate stopped one, it is about that one, as the table is.
+    stopped = {"model": focus(result)} if result.exit_status and len(result.models) > 2 else {}
+    (row,) = arranged(result, variants(result, "trend")[:1] or [("changes", stopped)], "opening")
+    return Document(result, opening(result), row.figures[0], sections(result))
 
 
 def page(report: Document, *, pdf: bool) -> str:

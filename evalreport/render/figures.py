@@ -1,6 +1,6 @@
 """Draws a report's charts and arranges them in rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,12 +12,23 @@ from evalreport.result import Result
 WIDE = 118.0  # millimetres: a chart with its caption beside it, still legible on a phone
 
 
-def figures(result: Result, *names: str, skip: int = 0, limit: int | None = None) -> list[Figures]:
-    """Those of these charts that the result has. Variants share a caption, and single charts stand in pairs."""
+Chart = tuple[str, dict[str, str]]  # a name, and which variant
+
+
+def variants(result: Result, *names: str) -> list[Chart]:
+    """Those of these charts that the result has."""
     available = charts.available(result)
-    wanted = [(name, index, which) for name in names for index, which in enumerate(available.get(name, []))]
-    wanted = wanted[skip:limit]
-    drawn = (_draw(result, *chart, width=WIDE if len(wanted) == 1 else charts.PANEL) for chart in wanted)
+    return [(name, which) for name in names for which in available.get(name, [])]
+
+
+def figures(result: Result, *names: str) -> list[Figures]:
+    return arranged(result, variants(result, *names))
+
+
+def arranged(result: Result, wanted: Sequence[Chart], tag: str = "chart") -> list[Figures]:
+    """Variants of a chart share a caption, and single charts stand in pairs. `tag` opens the panels' ids."""
+    width = WIDE if len(wanted) == 1 else charts.PANEL
+    drawn = (_draw(result, f"{tag}-{name}-{index}", name, which, width) for index, (name, which) in enumerate(wanted))
     merged = [
         Figure(title, hint, [figure.panels[0] for figure in alike])
         for (title, hint), alike in groupby(drawn, lambda figure: (figure.title, figure.hint))
@@ -29,10 +40,10 @@ def figures(result: Result, *names: str, skip: int = 0, limit: int | None = None
     return list(_rows(said_once))
 
 
-def _draw(result: Result, name: str, index: int, which: dict[str, str], width: float) -> Figure:
+def _draw(result: Result, id: str, name: str, which: dict[str, str], width: float) -> Figure:
     picture = charts.picture(result, name, width=width, points=True, **which)
     url = data_url(picture.svg, "image/svg+xml")
-    panel = Panel(f"chart-{name}-{index}", name, which, url, picture.alt, picture.width, picture.height, picture.frames)
+    panel = Panel(id, name, which, url, picture.alt, picture.width, picture.height, picture.frames)
     return Figure(picture.title, picture.hint, [panel])
 
 

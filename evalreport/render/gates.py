@@ -78,7 +78,10 @@ def found(gate: GateResult, write: Write) -> tuple[str, str]:
         return "undefined", ""
     if gate["low"] is None or gate["high"] is None:
         return say(gate["value"]), ""
-    return say(gate["value"]), f"{say(gate['low'])} to {say(gate['high'])}"
+    low, high = gate["low"], gate["high"]
+    if gate["judges"] != "value" and low * high > 0:
+        return say(gate["value"]), " to ".join(write(size) for size in sorted((abs(low), abs(high))))
+    return say(gate["value"]), f"{say(low)} to {say(high)}"
 
 
 def remedy(gate: GateResult) -> str:

@@ -102,9 +102,8 @@ def _table(result: Result, model: str) -> Table:
     names, baseline = words.short_names(result, 24), result.baseline
     rows = []
     for metric in headline_metrics(result):
-        write = cells.metric_digits(result, metric)
-        unusual = result.metrics[metric]["direction"] != "higher"
-        row = [Cell(words.label(result, metric), words.direction(result, metric) * unusual)]
+        write = cells.change_digits(result, model, metric)
+        row = [Cell(words.label(result, metric), words.direction(result, metric))]
         new = cells.estimate_cell(result.estimate(model, metric), write)
         if model == baseline:
             trivial = cells.number_cell(result.trivial["values"].get(metric), write)

@@ -19,7 +19,7 @@ def reason(result: Result, model: str, gate: GateResult | None) -> str:
 
 
 def _by_primary(result: Result, model: str) -> str:
-    metric, write = result.primary, cells.metric_digits(result, result.primary)
+    metric, write = result.primary, cells.change_digits(result, model, result.primary)
     scores, _ = _scores(result, model, metric, write, compared=model != result.baseline)
     if model == result.baseline:
         trivial = result.trivial["values"].get(metric)

@@ -14,7 +14,7 @@ from evalreport.result import Style
 
 # In their default order. Page 1 always comes first.
 SECTION_NAMES = (
-    *("notes", "gates", "metrics", "ranking", "history", "decisions", "classes", "errors"),
+    *("notes", "gates", "ranking", "metrics", "history", "decisions", "classes", "errors"),
     *("calibration", "slices", "changes", "about", "method", "provenance"),
 )
 LOGO_LIMIT = 500_000  # bytes; every report and result.json holds a copy

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import re
 import traceback
-from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from evalreport.errors import InputError
-from evalreport.render import fonts, numbers, theme, words
-from evalreport.render.blocks import Cell
+from evalreport.render import cells, fonts, numbers, theme, words
 from evalreport.render.style import image_url
 from evalreport.result import Result
-
-_DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?")
-_BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
 
 
 def render(name: str, team_folder: str | None = None, /, **context: Any) -> str:
@@ -75,12 +70,12 @@ def _environment(team: Path | None) -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
     environment.filters.update(
         number=numbers.number,
-        count_of=numbers.count,
+        thousands=numbers.count,
         share=numbers.share,
         date=words.date,
         clip=words.clip,
         markdown=_markdown,
-        aligned=_aligned,
+        aligned=cells.aligned,
         symbol=_symbol,
         script_hash=_script_hash,
     )
@@ -119,19 +114,6 @@ def _markdown(text: str) -> Markup:
     for token in headings:
         token.tag = "h3" if token.tag == top else "h4"
     return Markup(parser.renderer.render(tokens, parser.options, {}))
-
-
-def _aligned(rows: Sequence[Sequence[Cell]]) -> list[list[tuple[Cell, str]]]:
-    """Each cell with the spaces that put its decimal point in line with the others of its column."""
-    tails = [[(m[1] or "") if (m := _DECIMAL.fullmatch(cell.text)) else None for cell in row] for row in rows]
-    longest = [max((tail or "" for tail in column), key=len) for column in zip(*tails, strict=True)]
-    return [
-        [
-            (cell, "" if tail is None else most[len(tail) :].translate(_BLANKS))
-            for cell, tail, most in zip(row, found, longest, strict=True)
-        ]
-        for row, found in zip(rows, tails, strict=True)
-    ]
 
 
 def _symbol(look: theme.Look) -> Markup:

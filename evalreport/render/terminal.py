@@ -6,6 +6,7 @@ import unicodedata
 from typing import TextIO
 
 from evalreport.render.blocks import Cell, Table
+from evalreport.render.cells import aligned
 from evalreport.render.opening import compact_table, opening
 from evalreport.result import Result
 
@@ -65,8 +66,9 @@ def _lines(result: Result) -> list[Line]:
 
 def _table(table: Table) -> list[Line]:
     rows: list[Line] = [[(harmless(column.title), "bold") for column in table.columns]]
-    for first, *rest in table.rows:
-        rows.append([(harmless(first.text) + f" ({first.note})" * bool(first.note), ""), *map(_cell, rest)])
+    for (first, _), *rest in aligned(table.rows):
+        name = harmless(first.text) + f" ({first.note})" * bool(first.note)
+        rows.append([(name, ""), *(_cell(cell, len(pad)) for cell, pad in rest)])
     widths = [max(_width(text) for text, _ in column) for column in zip(*rows, strict=True)]
     lines: list[Line] = []
     for row in rows:
@@ -79,8 +81,8 @@ def _table(table: Table) -> list[Line]:
     return lines
 
 
-def _cell(cell: Cell) -> tuple[str, str]:
-    return f"{cell.flag} {cell.text}" if cell.flag else cell.text, _colour(cell.flag or cell.outcome)
+def _cell(cell: Cell, pad: int) -> tuple[str, str]:
+    return f"{cell.flag} " * bool(cell.flag) + cell.text + " " * pad, _colour(cell.flag or cell.outcome)
 
 
 def _colour(outcome: str | None) -> str:

@@ -62,8 +62,8 @@ def term(result: Result, metric: str) -> str:
 
 
 def direction(result: Result, metric: str) -> str:
-    better = result.metrics[metric]["direction"]
-    return "best at zero" if better == "zero" else f"{better} is better"
+    """Nothing if higher is better, which readers assume."""
+    return {"higher": "", "lower": "lower is better", "zero": "best at zero"}[result.metrics[metric]["direction"]]
 
 
 def slice_name(slice: Slice) -> str:

@@ -11,8 +11,8 @@ from evalreport.result import Result
 SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
     "notes": ("Notes", lambda result: [Notes(notes)] if (notes := result.style.get("notes")) else []),
     "gates": ("Gates", gates.blocks),
-    "metrics": ("Metrics", metrics.blocks),
     "ranking": ("Ranking", sweep.blocks),
+    "metrics": ("Metrics", metrics.blocks),
     "history": ("History", history.blocks),
     "decisions": ("Decisions and thresholds", decisions.blocks),
     "classes": ("Classes", classes.blocks),

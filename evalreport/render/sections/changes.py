@@ -50,7 +50,7 @@ def _counts(result: Result, ordered: list[Changes]) -> Table:
 
 
 def _share(count: int, rows: int) -> Cell:
-    return Cell(f"{count / rows:.1%}" if count / rows >= 0.001 or not count else "<0.1%", value=count / rows)
+    return Cell(cells.percent(count, rows), value=count / rows)
 
 
 def _where(result: Result, changes: Changes) -> Table:
@@ -100,5 +100,5 @@ def _worst(result: Result, changes: Changes) -> Table:
         rows,
         printed=5,
         total=changes["broke"],
-        rest="the list of changed rows in the run’s folder",
+        rest="changed_rows.csv, in the run’s folder",
     )

@@ -40,7 +40,7 @@ def _texts(values: Mapping[str, float | None], writers: Mapping[str, Digits]) ->
         total = sum(values[count] or 0 for count in pair)
         for count in pair:
             texts[count] = numbers.count(values[count])
-            texts[f"{count}_share"] = numbers.share((values[count] or 0) / total if total else None)
+            texts[f"{count}_share"] = cells.percent(values[count] or 0, total)
     return texts
 
 

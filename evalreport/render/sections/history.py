@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalreport.render import words
 from evalreport.render.blocks import Block, Fact, Facts, Text
-from evalreport.render.figures import figures
+from evalreport.render.figures import arranged, variants
 from evalreport.result import Result
 
 NOTES = 6
@@ -20,4 +20,4 @@ def blocks(result: Result) -> Iterator[Block]:
     if (more := len(history["notes"]) - NOTES) > 0:
         yield Text(f"result.json holds {words.plural(more, 'more note')} on earlier runs.")
     # Page 1 has the first trend.
-    yield from figures(result, "trend", skip=1)
+    yield from arranged(result, variants(result, "trend")[1:])

@@ -49,8 +49,8 @@ def _by_metric(result: Result, metrics: Sequence[str], title: str) -> Table:
     for metric in metrics:
         write = cells.metric_digits(result, metric)
         meaning = words.sentence(result.metrics[metric]["meaning"])
-        if result.metrics[metric]["direction"] != "higher":
-            meaning += " " + words.sentence(words.direction(result, metric))
+        if direction := words.direction(result, metric):
+            meaning += " " + words.sentence(direction)
         rows.append(
             [
                 Cell(words.label(result, metric), meaning, strong=metric == result.primary),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalreport.render import cells, numbers, theme, words
 from evalreport.render.blocks import Block, Cell, Column, Table
-from evalreport.render.figures import figures
+from evalreport.render.figures import arranged, variants
 from evalreport.render.opening import focus, headline_metrics
 from evalreport.result import Comparison, Result, SliceInfo
 
@@ -16,7 +16,9 @@ MODELS = 4  # columns across a page
 def blocks(result: Result) -> Iterator[Block]:
     if not result.slices:
         return
-    yield from figures(result, "slices")
+    main = focus(result)
+    others = [chart for chart in variants(result, "slices") if chart[1]["model"] != main]
+    yield from arranged(result, [("slices", {"model": main}), *others[:1]])
     if result.regressions:
         yield _regressions(result)
     # Of many slices, a few in the config's order say nothing; the chart and the regressions have those that matter.
@@ -77,7 +79,7 @@ def _regressions(result: Result) -> Table:
 
 
 def _all_slices(result: Result, metric: str) -> Table:
-    names = words.short_names(result, 20)
+    names = words.short_names(result, 16 if len(result.models) > 2 else 28)
     featured = [model for model in cells.best_first(result) if model in theme.featured(result)]
     models = list(dict.fromkeys([result.baseline, focus(result), *featured]))[:MODELS]
     infos = result.slices[:LISTED]

@@ -6,17 +6,16 @@ from statistics import fmean, stdev
 from evalreport.render import cells, words
 from evalreport.render.blocks import Block, Column, Table, Text
 from evalreport.render.figures import figures
-from evalreport.render.reason import standing
 from evalreport.result import Result
 
 PRINTED = 8
 
 
 def blocks(result: Result) -> Iterator[Block]:
-    charts = figures(result, "ranking") + figures(result, "parameter", "frontier")
-    if charts and (text := standing(result)):
-        yield Text(text)
-    yield from charts
+    # Page 1 already ranks two models.
+    if len(result.models) > 2 or result.repeats:
+        yield from figures(result, "ranking")
+    yield from figures(result, "parameter", "frontier")
     names, primary = words.quoted_names(result), words.term(result, result.primary)
     for measure, models in result.frontiers.items():
         if len(result.models) > 1 and models:

@@ -1,0 +1,113 @@
+import io
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+from evalreport.config.schema import Report
+from evalreport.errors import InputError, RunError
+from evalreport.render import charts
+from evalreport.render.opening import opening
+from evalreport.render.pdf import require_pango, to_html_and_pdf, to_pdf
+from evalreport.render.style import load_style
+from tests.render import reports
+from tests.render.reports import HOSTILE, blocked, hostile
+
+FILES = {"config.yaml": b"task: binary\n", "result.json": b"{}"}
+
+
+def read(pdf):
+    return PdfReader(io.BytesIO(pdf))
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def page_1(result, **style):
+    return replace(result, style={"sections": []} | style)
+
+
+def test_a_two_model_report_reads_back():
+    pdf = to_pdf(blocked(), FILES)
+    reader = read(pdf)
+    pages = [page.extract_text() for page in reader.pages]
+    assert len(pdf) < 1_000_000
+    assert len(pages) <= 7
+    assert squeezed(opening(blocked()).reason) in squeezed(pages[0])
+    assert {name: parts[0] for name, parts in reader.attachments.items()} == FILES
+    assert all("Fraud check" in text and f"{n} of {len(pages)}" in text for n, text in enumerate(pages, 1))
+    assert len(reader.outline[1]) >= 7
+    for bookmark in reader.outline[1]:
+        number = reader.get_destination_page_number(bookmark)
+        assert squeezed(bookmark.title) in squeezed(pages[number])
+        assert squeezed(f"{bookmark.title}{number + 1}") in squeezed(pages[1])  # the contents
+
+
+def test_page_1_is_one_page_at_its_fullest():
+    gates = [{"metric": "recall", "max_regression": 0.02, "each": "region"}, {"metric": "log_loss", "max": 0.3}]
+    frame = reports.binary_frame(reports.long_names(40).values(), rows=400)
+    frame["region"] += " of a region with a rather long name"
+    keys = {"title": "Long title " * 30, "description": "Some words. " * 90, "threshold": {"maximize": "f1"}}
+    result = reports.binary(reports.long_names(40), frame, slices=["region"], gates=gates, **keys)
+    reader = read(to_pdf(page_1(replace(result, notes=["A warning. " * 60] * 3), paper="Letter"), {}))
+    assert len(reader.pages) == 1
+    assert reader.pages[0].mediabox.width == 612
+
+
+def test_the_same_result_gives_the_same_bytes_from_one_drawing(monkeypatch):
+    drawn, picture = [], charts.picture
+    monkeypatch.setattr(charts, "picture", lambda *args, **keys: drawn.append(1) or picture(*args, **keys))
+    _, pdf = to_html_and_pdf(page_1(blocked()), FILES)
+    assert len(drawn) == 1
+    assert to_pdf(page_1(blocked()), FILES) == pdf
+
+
+@pytest.mark.parametrize("svg", [b"<svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M 0 x"/></svg>'])
+def test_a_chart_that_cannot_be_drawn_fails(monkeypatch, svg):
+    picture = charts.picture
+    monkeypatch.setattr(charts, "picture", lambda *args, **keys: replace(picture(*args, **keys), svg=svg))
+    with pytest.raises(RunError, match="incomplete"):
+        to_pdf(page_1(blocked()), {})
+
+
+def test_a_template_cannot_load_a_file(tmp_path):
+    Image.new("RGB", (4, 4)).save(tmp_path / "private.png")
+    (tmp_path / "report.html").write_text(f'<html lang="en"><img alt="x" src="{(tmp_path / "private.png").as_uri()}">')
+    with pytest.raises(InputError, match="loads nothing"):
+        to_pdf(replace(page_1(blocked()), templates=str(tmp_path)), {})
+
+
+@pytest.mark.parametrize(("platform", "line"), [("linux", "apt install libpango"), ("darwin", "brew install pango")])
+def test_without_pango_the_error_has_the_install_line(monkeypatch, tmp_path, capsys, platform, line):
+    (tmp_path / "weasyprint.py").write_text("print('advice'); raise OSError('cannot load library')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
+    monkeypatch.setattr(sys, "platform", platform)
+    with pytest.raises(RunError, match=line):
+        require_pango()
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.slow
+def test_verapdf_accepts_reports_with_any_script_a_logo_and_densities(tmp_path):
+    tools = Path(__file__).parents[2] / ".tools/verapdf/bin"
+    if not (verapdf := shutil.which("verapdf") or shutil.which("verapdf", path=tools)):
+        pytest.skip("veraPDF is not installed: micromamba create -y -p .tools/verapdf -c conda-forge verapdf")
+    Image.new("RGBA", (40, 20), (0, 90, 80, 128)).save(tmp_path / "logo.png")
+    style = load_style(
+        Report(logo=tmp_path / "logo.png", notes="# Why\n\n- *one*\n- `two` [three](https://example.com)")
+    )
+    pdf = to_pdf(replace(hostile(), style=style), FILES)
+    text = squeezed("".join(page.extract_text() for page in read(pdf).pages))
+    assert all(squeezed(name) in text for name in HOSTILE)
+    (tmp_path / "a.pdf").write_bytes(pdf)
+    (tmp_path / "b.pdf").write_bytes(to_pdf(reports.regression(rows=20_000), FILES))
+    command = [verapdf, "--flavour", "3a", "--format", "text", "--verbose", tmp_path / "a.pdf", tmp_path / "b.pdf"]
+    said = subprocess.run(command, capture_output=True, text=True).stdout
+    assert [line.split()[0] for line in said.splitlines()] == ["PASS", "PASS"], said
