@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, usual_width
+from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, is_unlike_data, usual_width
 from evalreport.inputs.pieces import tidy_name
 from evalreport.inputs.table import Want
 from evalreport.inputs.text_blocks import LONGEST_ROW, BadRow
-from evalreport.inputs.written_numbers import shows_decimal_comma
+from evalreport.inputs.written_numbers import has_decimal_commas
 
 # In order of preference: text holds commas more often than tabs.
 _SEPARATORS = "\t;,| "
@@ -23,7 +23,7 @@ _SAMPLE_BYTES = 1 << 17
 class Dialect:
     separator: str
     header: tuple[str, ...]
-    header_line: bytes  # as written, to notice it again where files were concatenated
+    header_line: bytes | None  # as written, to notice it again where files were concatenated
     start: int  # the offset of what follows the header
     width: int  # cells in a row, with the blank ones that trailing separators make
     decimal_comma: bool
@@ -31,13 +31,13 @@ class Dialect:
 
     def rows(self, block: bytes, offset: int) -> Iterator[tuple[int, list[str]]]:
         """The rows of a block, each with the lines above it. Blank rows and repeats of the header are none."""
-        names = [name.casefold() for name in self.header if name]
+        names = _folded(self.header)
         named = filled_width(self.header)
         for above, cells in _split(block.decode(), self.separator):
             joined = "".join(cells)
             if not joined.strip() and (self.width > 1 or cells != [""]):  # "" is an empty cell in a lone column
                 continue
-            if names[-1] in joined.casefold() and [name.casefold() for name in _names(cells) if name] == names:
+            if self.header_line and names[-1] in joined.casefold() and _folded(_names(cells)) == names:
                 continue
             if len(cells) != self.width or self.width > len(self.header):
                 if len(cells) < named or "".join(cells[min(self.width, len(self.header)) :]).strip():
@@ -65,7 +65,11 @@ def find_dialect(first_block: bytes, given: Sequence[str] | None, want: Want) ->
     splits = {mark: list(_split(text, mark)) for mark in separators}
     if given:
         separator = _fitting(splits, len(given))
-        header, above, below = [tidy_name(name) for name in given], 0, 0
+        header = [tidy_name(name) for name in given]
+        first = _names(next(_split(text, separator), (0, [""]))[1])
+        has_it_anyway = _folded(first) == _folded(header) and any(map(str.isalpha, "".join(header)))
+        has_it_anyway = has_it_anyway and lines.count(lines[skipped]) == 1  # or it is a value, as in `header: [spam]`
+        above, below = 0, int(has_it_anyway)
     else:
         separator, header, above, below = _find_header(lines[skipped:], splits, want)
     body = lines[skipped + below :]
@@ -78,10 +82,13 @@ def find_dialect(first_block: bytes, given: Sequence[str] | None, want: Want) ->
     return Dialect(
         separator=separator,
         header=tuple(header),
-        header_line=written.strip().encode(),
+        header_line=written.strip().encode() if is_unlike_data(header) else None,
         start=len("".join(lines[: skipped + below]).encode()),
         width=width,
-        decimal_comma=any(shows_decimal_comma(row[place]) for row in rows for place in numeric if place < len(row)),
+        decimal_comma=has_decimal_commas(
+            (row[place] for row in rows for place in numeric if place < len(row)),
+            () if separator == "," else (cell for row in rows for cell in row),
+        ),
         padded=bool(re.search(f'{re.escape(separator)} +"', "".join(body))) and separator != " ",
     )
 
@@ -108,6 +115,10 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _names(cells: Sequence[str]) -> list[str]:
     """numpy.savetxt puts "# " before the first name."""
     return [tidy_name(cell.removeprefix("# ") if place == 0 else cell).strip('"') for place, cell in enumerate(cells)]
+
+
+def _folded(names: Sequence[str]) -> list[str]:
+    return [name.casefold() for name in names if name]
 
 
 def _fitting(splits: dict[str, list[tuple[int, list[str]]]], width: int) -> str:

@@ -21,6 +21,12 @@ def usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
     return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
 
+def is_unlike_data(header: Sequence[str]) -> bool:
+    """Whether a row that equals this header must be a repeat of it. "0,1", or a lone "spam", may well be data."""
+    names = [name for name in header if name]
+    return len(names) > 1 and not all(_NUMBER.fullmatch(name) for name in names)
+
+
 def header_rank(cells: Sequence[str], width: int, want: Want) -> tuple[int, bool]:
     """Higher for a likelier header: the wanted names that it holds, then whether it spans the table."""
     names = {name for cell in cells if (name := cell.strip())}

@@ -72,7 +72,7 @@ def guess_labels(sample: Sample, row_id: str | None, models: Sample) -> Labels:
                 )
     doubt = None
     if column is None:
-        column = _likeliest_label(sample, rest, alone=models is not sample)
+        column = _likeliest_label(sample, rest, models)
         doubt = None if len(rest) == 1 or sample.header else f'"{column}" is taken for the true label'
     if sample.has_lists(column):
         ticks = sample.matrix([column])
@@ -124,8 +124,9 @@ def guess_outputs(sample: Sample, labels: Labels, taken: tuple[str | None, ...])
     ]
 
 
-def _likeliest_label(sample: Sample, names: list[str], alone: bool) -> str:
-    """In a truth file the last column, and beside predictions the first of those with the fewest values."""
+def _likeliest_label(sample: Sample, names: list[str], models: Sample) -> str:
+    """In a truth file, the column that the predictions resemble or else the last. Beside them, the least varied."""
+    alone = models is not sample
     outputs = () if alone else (sample.named("prediction"), sample.named("score"))
     names = [name for name in names if name not in outputs]
     sizes = {name: size for name in names[:100] if (size := len(sample.counts(name))) > 1 or len(names) == 1}
@@ -134,7 +135,16 @@ def _likeliest_label(sample: Sample, names: list[str], alone: bool) -> str:
             f"{sample.table.name}: no column looks like the true labels. It has {_listed(sample)}.\n"
             "Name the file with the labels too."
         )
-    return names[-1] if alone else min(sizes, key=lambda name: sizes[name])
+    if not alone:
+        return min(sizes, key=lambda name: sizes[name])
+    answers = set(models.counts(models.named("prediction") or models.names[-1]))
+    only_scores = not models.named("prediction") and _is_share(models.numbers(models.names[-1]))
+
+    def resemblance(name: str) -> tuple[bool, bool]:
+        in_names = any(name == other or other.startswith(f"{name}_") for other in models.names)
+        return in_names, sizes[name] == 2 if only_scores else answers <= set(sample.counts(name))
+
+    return max(reversed(sizes), key=resemblance)
 
 
 def _merged(counts: dict[str, int]) -> dict[str, int]:

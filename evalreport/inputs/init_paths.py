@@ -97,7 +97,9 @@ def _with_fields(path: str) -> str:
 
 def _short_names(paths: list[str]) -> list[str]:
     """Each file's own name if those differ, else as much of its path as tells it apart."""
-    plain = [re.sub(r"[-_/]?[a-zA-Z]*[-_= ]?\{\w+\}|\*", "", shown(path) if is_url(path) else path) for path in paths]
+    plain = [
+        re.sub(r"[-_/]?[a-zA-Z]*[-_= ]?\{(seed|fold)\}|\*", "", shown(path) if is_url(path) else path) for path in paths
+    ]
     bare = [re.sub(r"(\.[a-zA-Z][a-zA-Z0-9]*){1,2}$", "", path.rstrip("/")) for path in plain]
     models = [name for name, path in zip(bare, paths, strict=True) if not _is_truth(path)]
     before, _, after = _common_ends(models) if len(models) > 1 else ("", [], "")

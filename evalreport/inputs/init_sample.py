@@ -13,6 +13,7 @@ from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.inputs.buffers import to_numpy
 from evalreport.inputs.formats import npy
+from evalreport.inputs.formats.workbook import OtherSheet
 from evalreport.inputs.locations import Part, list_parts
 from evalreport.inputs.sources import read_part
 from evalreport.inputs.table import Kind, Table
@@ -49,6 +50,7 @@ class Sample:
 
     table: Table
     header: list[str] | None  # made up, for a file that has none
+    sheet: str | None = None
 
     @property
     def names(self) -> list[str]:
@@ -120,20 +122,23 @@ def read_sample(path: str) -> Sample:
     part = max(list_parts(path, Path())[:3], key=lambda part: part.size or 0)  # the first may be empty
     with part.fetched() as local:
         file = replace(local, fields={})
-        names, header = _columns(file)
+        try:
+            sheet, (names, header) = None, _columns(file, None)
+        except OtherSheet as other:
+            sheet, (names, header) = other.sheet, _columns(file, other.sheet)
         kind: Kind = "number" if len(names) > _WIDE else "text"
-        table = read_part(file, FileKeys(header=header), dict.fromkeys(names, kind).get)
+        table = read_part(file, FileKeys(header=header, sheet=sheet), dict.fromkeys(names, kind).get)
     if not len(table):
         raise InputError(f"{part.name}: the file has no rows.")
-    return Sample(table, header)
+    return Sample(table, header, sheet)
 
 
-def _columns(part: Part) -> tuple[list[str], list[str] | None]:
+def _columns(part: Part, sheet: str | None) -> tuple[list[str], list[str] | None]:
     """The names, and the same again if they had to be made up."""
     if part.suffix in npy.SUFFIXES:
         stored = npy.load(part).dtype.names
         return (list(stored), None) if stored else (["value"], ["value"])
-    first = read_part(part, FileKeys(), lambda name: "category" if _has_role(name) else None)
+    first = read_part(part, FileKeys(sheet=sheet), lambda name: "category" if _has_role(name) else None)
     names = [name for name in first.header if first.header.count(name) == 1]
     if first.columns.num_columns or not first.header or not _is_data(part, list(first.header)):
         return names, None

@@ -43,7 +43,7 @@ class Entry:
             if column != default or role not in _FOUND_BY_NAME:
                 columns[role] = column
         scale = None if self.output.scale == "probability" else self.output.scale
-        keys = {"header": self.sample.header, "columns": columns, "scores": scale}
+        keys = {"sheet": self.sample.sheet, "header": self.sample.header, "columns": columns, "scores": scale}
         return {key: value for key, value in keys.items() if value}
 
 
@@ -57,7 +57,7 @@ class Draft:
 
 
 def config_text(draft: Draft, config_path: Path) -> str:
-    lines = ["# Drafted by `evalreport init`. Look at any line marked CHECK: it is a guess that changes the numbers."]
+    lines = ["# Drafted by `evalreport init`. Any line marked CHECK is a guess that changes the numbers."]
     lines += _task_lines(draft)
     if draft.truth:
         lines.append(_source_line("truth", draft.truth, draft.truth.found.path, draft.truth.keys, config_path))
@@ -205,17 +205,19 @@ class _Verbatim(str):
 
 
 def _line(key: str, value: Any, note: str | None = None) -> str:
-    return f"{_yaml(key)}: {_yaml(value)}" + (f"  # {' '.join(note.split())}" if note else "")
+    return f"{_text(key)}: {_yaml(value)}" + (f"  # {' '.join(note.split())}" if note else "")
 
 
 def _yaml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_text(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_yaml, value)) + "]"
     if isinstance(value, _Verbatim):
         return value
-    if isinstance(value, str):
-        is_plain = re.fullmatch(r"[\w./][\w./-]*", value) and value.lower() != "null"
-        return value if is_plain else json.dumps(value.replace("${", "$${"), ensure_ascii=False)
-    return json.dumps(value)
+    return _text(value.replace("${", "$${")) if isinstance(value, str) else json.dumps(value)
+
+
+def _text(text: str) -> str:
+    is_plain = re.fullmatch(r"[\w./][\w./-]*", text) and text.lower() != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=False)

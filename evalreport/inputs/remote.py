@@ -113,7 +113,7 @@ def _explain(name: str, error: BaseException) -> EvalReportError:
     scheme = name.partition(":")[0].lower()
     if isinstance(error, ImportError):
         package = {"s3": "'evalreport[s3]'", "gs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}.get(scheme)
-        package = "aiohttp" if scheme.startswith("http") else package or f"fsspec's package for {scheme}://"
+        package = package or f"fsspec's package for {scheme}://"
         return RunError(f"{name}: reading this address needs another package.\nInstall {package}.")
     if isinstance(error, ValueError) and "Protocol not known" in str(error):
         return InputError(f"{name}: {scheme}:// is not a kind of address that fsspec knows.")

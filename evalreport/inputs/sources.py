@@ -18,10 +18,13 @@ from evalreport.errors import InputError
 from evalreport.inputs import formats
 from evalreport.inputs.buffers import from_numpy, from_strings
 from evalreport.inputs.frames import read_frame
+from evalreport.inputs.header import ROWS_SEARCHED
 from evalreport.inputs.locations import Part, list_parts
 from evalreport.inputs.pieces import Piece, by_row, in_threads, join
 from evalreport.inputs.remote import is_url, shown
 from evalreport.inputs.table import Origin, Table, Want
+from evalreport.inputs.values import is_text
+from evalreport.inputs.written_numbers import has_decimal_commas
 from evalreport.result import InputFile
 
 
@@ -30,11 +33,12 @@ def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
     want = cache(want)
     if not isinstance(source, str | os.PathLike):
         name = f"the {type(source).__name__}"
-        piece = read_frame(source, name, want)
+        piece = _noting_commas(read_frame(source, name, want), want)
         file = InputFile(name=type(source).__name__, bytes=None, sha256=None, rows=piece.rows)
         return _table(name, piece, [file], [Origin(0, name, partial(by_row, None))])
     parts = list_parts(source, folder)
-    tables = list(in_threads(partial(read_part, keys=keys, want=want), parts))
+    read = partial(read_part, keys=keys, want=want)
+    tables = list(in_threads(read, parts)) if len(parts) > 1 else [read(parts[0])]
     _refuse_empty_runs(parts, tables, keys)
     written = os.fspath(source)
     table = join_tables(shown(written) if is_url(written) else written, tables)
@@ -47,7 +51,7 @@ def read_part(part: Part, keys: FileKeys, want: Want) -> Table:
     """One file. Row groups get no hash, since that is of the whole file."""
     with part.fetched() as local, ThreadPoolExecutor(1) as beside:
         digest = beside.submit(_fingerprint, local) if part.row_groups is None else None
-        piece = formats.read(local, keys, want)
+        piece = _noting_commas(formats.read(local, keys, want), want)
         size, sha256 = digest.result() if digest else (part.size, None)
     # What the path says wins over a column of that name: a script may write the same `model` in every run.
     fields = part.fields if piece.header else {}
@@ -80,13 +84,16 @@ def _refuse_empty_runs(parts: list[Part], tables: list[Table], keys: FileKeys) -
 
 
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin]) -> Table:
-    columns = pa.Table.from_arrays(list(piece.columns.values()), schema=_schema(piece))
+    columns = pa.Table.from_arrays(list(piece.columns.values()), names=list(piece.columns))
     header = tuple(name for name in piece.header if name)
     return Table(name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal_comma)
 
 
-def _schema(piece: Piece) -> pa.Schema:
-    return pa.schema([(name, column.type) for name, column in piece.columns.items()])
+def _noting_commas(piece: Piece, want: Want) -> Piece:
+    """Any format may hold numbers as text, and then one column's decimal commas tell about another's 1.234."""
+    texts = [c for name, c in piece.columns.items() if is_text(c.type) and want(name) in ("number", "text")]
+    cells = (cell for column in texts for cell in column[:ROWS_SEARCHED].to_pylist() if cell)
+    return replace(piece, decimal_comma=piece.decimal_comma or has_decimal_commas(cells))
 
 
 def _spelled_like(first: Table, table: Table) -> Piece:

@@ -91,27 +91,25 @@ def ids(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def categories(column: pa.ChunkedArray) -> pa.DictionaryArray:
     if not pa.types.is_dictionary(column.type):
         hashable = pa.types.is_primitive(column.type) and column.type not in (pa.null(), pa.float16())
-        column = (column if hashable else as_written(column)).dictionary_encode()
-    # Only the distinct values are tidied. Rows then follow by a look-up, which also leaves out unused values.
+        column = pa.chunked_array([whole(column if hashable else as_written(column)).dictionary_encode()])
+    # Only the distinct values are tidied, and of those only the ones in use. Rows then follow by a look-up.
     chunks = [chunk for chunk in column.chunks if len(chunk)]
-    written = text(pa.chunked_array([chunk.dictionary for chunk in chunks], column.type.value_type)).to_pylist()
-    places: dict[str, int] = {}
+    used = [np.flatnonzero(np.bincount(to_numpy(chunk.indices.drop_null()).astype(np.intp))) for chunk in chunks]
+    entries = [chunk.dictionary.take(from_numpy(places)) for chunk, places in zip(chunks, used, strict=True)]
+    tidied = whole(text(pa.chunked_array(entries, column.type.value_type))).dictionary_encode()
+    new_codes = np.where(to_numpy(tidied.is_valid()), to_numpy(tidied.indices), -1)
     codes = np.empty(len(column), np.int32)
     row = entry = 0
-    for chunk in chunks:
-        size = len(chunk.dictionary)
-        indices = to_numpy(chunk.indices).astype(np.intp)
+    for chunk, places in zip(chunks, used, strict=True):
+        lookup = np.full(len(chunk.dictionary) + 1, -1, np.int32)
+        lookup[places] = new_codes[entry : entry + len(places)]
+        lookup.take(to_numpy(chunk.indices), out=codes[row : row + len(chunk)], mode="clip")
         if chunk.null_count:
-            indices[to_numpy(chunk.indices.is_null())] = size
-        lookup = np.full(size + 1, -1, np.int32)
-        for used in np.flatnonzero(np.bincount(indices, minlength=size)[:size]).tolist():
-            if (name := written[entry + used]) is not None:
-                lookup[used] = places.setdefault(name, len(places))
-        lookup.take(indices, out=codes[row : row + len(chunk)], mode="clip")
-        row, entry = row + len(chunk), entry + size
+            codes[row : row + len(chunk)][to_numpy(chunk.indices.is_null())] = -1
+        row, entry = row + len(chunk), entry + len(places)
     valid = codes >= 0
     indices = from_numpy(codes) if valid.all() else from_numpy(np.maximum(codes, 0), valid)
-    return pa.DictionaryArray.from_arrays(indices, from_strings(list(places)), safe=False)
+    return pa.DictionaryArray.from_arrays(indices, tidied.dictionary, safe=False)
 
 
 def numbers(column: pa.ChunkedArray, decimal_comma: bool = False) -> pa.ChunkedArray:

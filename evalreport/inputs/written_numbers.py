@@ -1,7 +1,9 @@
 """Numbers as people write them: 0,5 and 1,234.5 and 87%. What could be read two ways is refused."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -37,9 +39,17 @@ class BadValue(Exception):
         self.row, self.problem = row, problem
 
 
-def shows_decimal_comma(cell: str) -> bool:
-    cell = cell.strip(" %")
-    return "," in cell and bool(re.match(_WITH_COMMA, cell)) and not re.match(_WITH_POINT, cell)
+def has_decimal_commas(numeric: Iterable[str], others: Iterable[str] = ()) -> bool:
+    """From a file's first cells: some can only have a decimal comma, and none in a column of numbers only a point."""
+
+    def only(cells: Iterable[str], mark: str, form: str, other_form: str) -> bool:
+        marked = (cell.strip(" %") for cell in cells if mark in cell)
+        return any(re.match(form, cell) and not re.match(other_form, cell) for cell in marked)
+
+    numeric = list(numeric)
+    if only(numeric, ".", _WITH_POINT, _WITH_COMMA):
+        return False
+    return only(chain(numeric, others), ",", _WITH_COMMA, _WITH_POINT)
 
 
 def parse_numbers(written: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:

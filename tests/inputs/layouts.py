@@ -21,7 +21,7 @@ LAYOUTS = {
     },
     "Hugging Face `run_glue`": {
         "predict_results.txt": "index\tprediction\n0\tcat\n1\tdog\n2\teel\n3\tcat\n",
-        "test.tsv": 'index\tsentence\tlabel\n0\tIt purrs, softly\tcat\n1\t"Woof" it said\tdog\n2\tWet\teel\n3\tSit\tdog\n',
+        "test.tsv": 'index\tsentence\tlabel\n0\tAh, mew\tcat\n1\t"Woof" he \tdog\n2\tWet\teel\n3\tSit\tdog\n',
     },
     "BERT": {
         "test_results.tsv": "0.8\t0.1\t0.1\n0.2\t0.7\t0.1\n0.1\t0.3\t0.6\n0.5\t0.4\t0.1\n",
@@ -33,7 +33,8 @@ LAYOUTS = {
         "test.csv": "age,label\n31,1\n45,0\n52,1\n28,0\n",
     },
     "Ludwig": {
-        "preds.csv": "pet_predictions,pet_probability,pet_probabilities_dog,pet_probabilities_cat,pet_probabilities_eel\n"
+        "preds.csv": "pet_predictions,pet_probability,"
+        "pet_probabilities_dog,pet_probabilities_cat,pet_probabilities_eel\n"
         "cat,0.8,0.1,0.8,0.1\ndog,0.7,0.7,0.2,0.1\neel,0.6,0.3,0.1,0.6\ncat,0.5,0.4,0.5,0.1\n",
         "test.csv": "pet,weight\ncat,4.1\ndog,9.5\neel,1.2\ndog,20.3\n",
     },

@@ -1,6 +1,9 @@
+import io
 import re
 from pathlib import Path
 
+import fsspec
+import pandas as pd
 import pytest
 import yaml
 
@@ -99,6 +102,13 @@ def test_a_long_file_names_its_models(drafted):
     assert overall(evalreport.evaluate(config), "accuracy") == {"a": 1, "b": 0.5}
 
 
+def test_a_later_sheet_is_found(drafted, tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Notes": ["Spring export"]}).to_excel(book, sheet_name="Cover")
+        pd.read_csv(io.StringIO(BINARY)).to_excel(book, sheet_name="Rows")
+    assert overall(evalreport.evaluate(drafted({}, "a.xlsx")[1]), "accuracy") == {"a": 0.75}
+
+
 def test_awkward_names_survive_yaml(drafted):
     _, config = drafted({"null.csv": BINARY, "a: #b ${X} [2].csv": BINARY})
     assert list(overall(evalreport.evaluate(config), "accuracy")) == ["null", "a: #b ${X} [2]"]
@@ -115,8 +125,6 @@ def test_the_example_gates_run_once_uncommented(drafted, content, names):
 
 
 def test_a_url_s_secrets_stay_out_of_the_draft(drafted):
-    import fsspec
-
     fsspec.filesystem("memory").pipe("/me:hunter2@init/a.csv", BINARY.encode())
     text, _ = drafted({}, "memory://me:hunter2@init/a.csv")
     assert "hunter2" not in text

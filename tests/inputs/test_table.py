@@ -87,8 +87,10 @@ def test_text_is_no_number(cell):
 
 
 def test_a_point_is_ambiguous_in_a_file_of_decimal_commas(tmp_path):
-    table = saved(tmp_path, "a;b\n1.234;0,5\n", kinds={"a": "number", "b": "number"})
-    assert "ambiguous" in refusal(lambda: table.numbers("a"))
+    in_file = saved(tmp_path, "a;unread\n1.234;0,5\n", kinds={"a": "number"})
+    in_memory = read(None, pa.table({"a": ["1.234"], "b": ["0,5"]}), {"a": "number", "b": "number"})
+    assert "ambiguous" in refusal(lambda: in_file.numbers("a"))
+    assert "ambiguous" in refusal(lambda: in_memory.numbers("a"))
 
 
 @pytest.mark.parametrize(

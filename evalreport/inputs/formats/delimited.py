@@ -77,12 +77,12 @@ def _complete_rows(dialect: Dialect, block: bytes) -> int:
     # Text may follow a closing quote only on the line where it opened, as in: "Great" film
     cell = rf'{pad}"[^"]*(?:""[^"]*)*" *|{pad}"[^"\n]*(?:""[^"\n]*)*"[^"{mark}\n][^{mark}\n]*'
     cell += rf'|{pad}[^"{mark}\n{pad[:1]}][^{mark}\n]*|{pad}'
-    row = f"(?:(?:{cell}){mark})*(?:{cell})\\n"
     offsets = from_numpy(np.array([0, end], np.int32)).buffers()[1]
     lines = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(block)])
-    if pc.match_substring_regex(lines, f"^(?:{row})*$")[0].as_py():  # many times faster than `re`, but only yes or no
+    # Arrow's matcher is many times faster than `re`, but says only yes or no.
+    if pc.match_substring_regex(lines, rf"^(?:(?:{cell})[{mark}\n])*$")[0].as_py():
         return end
-    end, pattern = 0, re.compile(row.encode())
+    end, pattern = 0, re.compile(rf"(?>(?:{cell}){mark})*+(?:{cell})\n".encode())
     while found := pattern.match(block, end):
         end = found.end()
     return end
@@ -91,11 +91,11 @@ def _complete_rows(dialect: Dialect, block: bytes) -> int:
 def _parse(dialect: Dialect, kinds: dict[int, Kind], placed: tuple[int, bytes]) -> Piece:
     offset, block = placed
     table = None
-    if not dialect.padded and dialect.header_line not in block:
+    if not dialect.padded and not (dialect.header_line and dialect.header_line in block):
         table = _parse_tidy(dialect, kinds, block)
-        if table is None and (written := _parse_tidy(dialect, dict.fromkeys(kinds, "text"), block)) is not None:
-            if not _may_have_blank_row(written):
-                raise _NotPlainNumbers
+        as_text = _parse_tidy(dialect, dict.fromkeys(kinds, "text"), block) if table is None else None
+        if as_text is not None and not _may_have_blank_row(as_text):
+            raise _NotPlainNumbers
     if table is None or _may_have_blank_row(table):
         tidied = io.StringIO("\n")
         writer = csv.writer(tidied, delimiter=dialect.separator, lineterminator="\n")

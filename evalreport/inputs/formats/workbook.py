@@ -11,7 +11,7 @@ from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.inputs.cells import cell_text, from_cells
 from evalreport.inputs.formats import damaged
-from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, usual_width
+from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, is_unlike_data, usual_width
 from evalreport.inputs.locations import Part
 from evalreport.inputs.pieces import Piece, tidy_name, wanted
 from evalreport.inputs.table import Want
@@ -23,29 +23,15 @@ MOST_CELLS = 50_000_000
 _LONGEST_NUMBER = 1e15  # Excel keeps 15 digits
 
 
+class OtherSheet(InputError):
+    """The first sheet has none of the wanted columns, and `sheet` has."""
+
+    def __init__(self, message: str, sheet: str = "") -> None:
+        super().__init__(message)
+        self.sheet = sheet
+
+
 def read(part: Part, keys: FileKeys, want: Want) -> Piece:
-    cells = _sheet(part, keys.sheet)
-    if keys.header:
-        header, start = [tidy_name(name) for name in keys.header], 0
-    else:
-        top = [[tidy_name(cell_text(cell)) for cell in row] for row in cells[: ROWS_SEARCHED + 20]]
-        width, _ = usual_width([row[: filled_width(row)] for row in top])
-        above = max(range(len(top)), key=lambda at: header_rank(top[at], width, want), default=-1)
-        header, start = top[above] if top else [], above + 1
-    if cells and keys.header and len(header) != len(cells[0]):
-        raise InputError(f"{part.name}: the sheet has {len(cells[0])} columns, and `header` names {len(header)}.")
-    lines = [line for line in range(start, len(cells)) if _is_row(cells[line], header)]
-    locate = partial(_locate, lines)
-    columns = {}
-    for place, kind in wanted(header, want, part.name).items():
-        column = [None if (cell := cells[line][place]) == "" else cell for line in lines]
-        if kind == "id":
-            _refuse_rounded(column, lambda row: f"{part.name}, {locate(part, row)}")
-        columns[header[place]] = from_cells(column)
-    return Piece(header, columns, len(lines), locate)
-
-
-def _sheet(part: Part, name: str | None) -> list[list[Any]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     with part.open() as file:
@@ -55,15 +41,50 @@ def _sheet(part: Part, name: str | None) -> list[list[Any]]:
     packed.seek(0)
     try:
         with CalamineWorkbook.from_filelike(packed) as book:
-            spelled = {sheet.strip().casefold(): sheet for sheet in book.sheet_names}
-            if name is not None and name.strip().casefold() not in spelled:
-                raise InputError(
-                    f'{part.name}: no sheet "{name}".\nSet `sheet` to one of: {", ".join(book.sheet_names)}.'
-                )
-            chosen = book.sheet_names[0] if name is None else spelled[name.strip().casefold()]
-            return book.get_sheet_by_name(chosen, load_merged_cells=False).to_python(skip_empty_area=False)
+            cells = _cells(book, _sheet_name(part, book.sheet_names, keys.sheet))
+            header, start = ([tidy_name(name) for name in keys.header], 0) if keys.header else _header(cells, want)
+            if keys.sheet is None and not any(map(want, filter(None, header))):
+                for name in book.sheet_names[1:]:
+                    if any(map(want, filter(None, _header(_cells(book, name), want)[0]))):
+                        advice = f'The sheet "{name}" has. To read it, set `sheet: "{name}"`.'
+                        raise OtherSheet(f"{part.name}: the first sheet has no needed column.\n{advice}", name)
     except CalamineError as error:
         raise damaged(part, error) from None
+    return _table(part, cells, header, start, want)
+
+
+def _sheet_name(part: Part, names: list[str], asked: str | None) -> str:
+    found = [name for name in names if asked is None or name.strip().casefold() == asked.strip().casefold()]
+    if not found:
+        raise InputError(f'{part.name}: no sheet "{asked}".\nSet `sheet` to one of: {", ".join(names)}.')
+    return found[0]
+
+
+def _cells(book: Any, name: str) -> list[list[Any]]:
+    return list(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+
+
+def _header(cells: list[list[Any]], want: Want) -> tuple[list[str], int]:
+    """The names, and the rows up to and including them."""
+    top = [[tidy_name(cell_text(cell)) for cell in row] for row in cells[: ROWS_SEARCHED + 20]]
+    width, _ = usual_width([row[: filled_width(row)] for row in top])
+    above = max(range(len(top)), key=lambda at: header_rank(top[at], width, want), default=-1)
+    return top[above] if top else [], above + 1
+
+
+def _table(part: Part, cells: list[list[Any]], header: list[str], start: int, want: Want) -> Piece:
+    if cells and len(header) != len(cells[0]):
+        raise InputError(f"{part.name}: the sheet has {len(cells[0])} columns, and `header` names {len(header)}.")
+    repeat = header if is_unlike_data(header) else None
+    lines = [line for line in range(start, len(cells)) if _is_row(cells[line], repeat)]
+    locate = partial(_locate, lines)
+    columns = {}
+    for place, kind in wanted(header, want, part.name).items():
+        column = [None if (cell := cells[line][place]) == "" else cell for line in lines]
+        if kind == "id":
+            _refuse_rounded(column, lambda row: f"{part.name}, {locate(part, row)}")
+        columns[header[place]] = from_cells(column)
+    return Piece(header, columns, len(lines), locate)
 
 
 def _refuse_oversize(part: Part, archive: zipfile.ZipFile) -> None:
@@ -86,9 +107,9 @@ def _refuse_oversize(part: Part, archive: zipfile.ZipFile) -> None:
                 )
 
 
-def _is_row(cells: list[Any], header: list[str]) -> bool:
+def _is_row(cells: list[Any], header: list[str] | None) -> bool:
     """Neither blank, nor the header again."""
-    if type(cells[-1]) is float and not header[-1].isdigit():
+    if type(cells[-1]) is float:
         return True
     return any(str(cell).strip() for cell in cells) and [str(cell).strip() for cell in cells] != header
 

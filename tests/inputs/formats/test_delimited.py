@@ -74,6 +74,13 @@ def test_a_row_that_is_blank_only_in_the_wanted_columns_stays(tmp_path):
     assert rows(saved(tmp_path, "note,id,label,score\nkept,,,\n,,,\n")) == [(None, None, None)]
 
 
+def test_a_row_that_equals_a_header_of_values_stays(tmp_path):
+    assert len(saved(tmp_path, "0,1\n0.5,0.5\n0,1\n", kinds={"0": "number", "1": "number"})) == 2
+    assert len(saved(tmp_path, "spam\nham\nspam\n", kinds={"spam": "category"})) == 2
+    assert len(saved(tmp_path, "spam\nham\nspam\n", kinds={"spam": "category"}, header=["spam"])) == 3
+    assert len(saved(tmp_path, "Label\nham\nspam\n", header=["label"])) == 2
+
+
 def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
     table = saved(tmp_path, "cheap, good\t1\nbad, sad\t0\n", header=["text", "label"])
     assert table.categories("label").to_pylist() == ["1", "0"]

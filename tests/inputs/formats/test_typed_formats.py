@@ -110,6 +110,11 @@ def test_an_untidy_sheet(tmp_path):
     assert "one of: Sheet, Results" in refusal(lambda: read(tmp_path, "a.xlsx", sheet="Other"))
 
 
+def test_the_sheet_with_the_columns_is_named(tmp_path):
+    book(tmp_path, ["id"], [1])
+    assert 'set `sheet: "Results"`' in refusal(lambda: read(tmp_path, "a.xlsx"))
+
+
 def test_an_id_that_a_workbook_rounded_is_refused(tmp_path):
     book(tmp_path, ["id"], [1234567890123456789])
     assert "row 2: the id" in refusal(lambda: read(tmp_path, "a.xlsx", sheet="Results"))
