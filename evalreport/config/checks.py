@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from evalreport.config.document import Keys, Problem
 from evalreport.config.messages import quoted, suggest
@@ -25,8 +26,8 @@ def cross_check(config: Config, faulty: Sequence[Keys]) -> list[Problem]:
     """`faulty` are the entries that were left out as invalid. What would only follow from that is not reported."""
     broken = {keys[0] for keys in faulty if len(keys) == 1}
     problems = [*_keys_for_task(config, config, ()), *_classes(config), *_slices(config), *_report(config)]
-    for keys, source in ({("truth",): config.truth} if config.truth else {}).items():
-        problems += _truth(config, source, keys)
+    if config.truth:
+        problems += _truth(config, config.truth, ("truth",))
     problems += _columns(config, config, ())
     for place, source in config.model_sources().items():
         problems += [*_keys_for_task(config, source, place), *_columns(config, source, place)]
@@ -121,10 +122,7 @@ def _threshold(config: Config, source: Source, model: Keys) -> Iterator[Problem]
     if threshold is None or config.task not in _TASKS_OF_KEY["threshold"]:
         return
     if isinstance(threshold, Rule):
-        judged = [other.path for other in (source, config.truth) if other]
-        if any(
-            threshold.fit_on is path or (isinstance(path, str) and str(threshold.fit_on) == path) for path in judged
-        ):
+        if any(_same_file(threshold.fit_on, other.path) for other in (source, config.truth) if other):
             yield Problem((*place, "fit_on"), "`fit_on` names the rows that are judged. To mean that, write `all`.")
     elif isinstance(threshold, dict) and config.task != "multilabel":
         yield Problem(place, "Only a multilabel task has a threshold for each class. Give one number, or a rule.")
@@ -133,6 +131,10 @@ def _threshold(config: Config, source: Source, model: Keys) -> Iterator[Problem]
             if not 0 <= value <= 1:
                 hint = "also for logits" if keys.scores == "logit" else "unless you set `scores: raw`"
                 yield Problem(place, f"The threshold {value:g} must be a probability, from 0 to 1, {hint}.")
+
+
+def _same_file(one: object, other: object) -> bool:
+    return one is other or (isinstance(one, str) and isinstance(other, str) and PurePath(one) == PurePath(other))
 
 
 def _classes(config: Config) -> Iterator[Problem]:

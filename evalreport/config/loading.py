@@ -105,7 +105,9 @@ def _entry(data: dict[str, Any], keys: Keys) -> Keys:
 def _without(data: dict[str, Any], faulty: list[Keys]) -> dict[str, Any]:
     """The config with its faulty entries removed or made harmless, so that the rest can still be checked."""
     stand_ins = {"gates": {"metric": "?"}, "models": "?"}
-    rest = {key: value.copy() if isinstance(value, dict | list) else value for key, value in data.items()}
+    rest: dict[str, Any] = {
+        key: value.copy() if isinstance(value, dict | list) else value for key, value in data.items()
+    }
     for top, *entry in {_entry(data, keys) for keys in faulty}:
         if entry:
             rest[str(top)][entry[0]] = stand_ins[str(top)]

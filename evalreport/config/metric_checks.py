@@ -56,12 +56,11 @@ def _rule(rule: Rule, decisions: Mapping[str, Metric]) -> Iterator[str]:
             yield _unknown(name, "binary", decisions)
         elif name not in decisions:
             yield f'"{name}" is not a metric that a threshold changes. {suggest(name, decisions)}'
-    for name, word, other, worse in (
-        (rule.maximize, "maximize", "minimize", "lower"),
-        (rule.minimize, "minimize", "maximize", "higher"),
-    ):
-        if name in decisions and decisions[name].direction == worse:
-            yield f"`{word}: {name}` would choose the worst threshold, since {worse} is better. Write `{other}`."
+    goal, worse, other = (
+        (rule.maximize, "lower", "minimize") if rule.maximize else (rule.minimize, "higher", "maximize")
+    )
+    if goal and goal in decisions and decisions[goal].direction == worse:
+        yield f'This rule would choose the worst threshold, since a {worse} "{goal}" is better. Write `{other}`.'
     for name, bound in rule.subject_to.items():
         if name in decisions:
             yield from _in_range(decisions[name], "subject_to", bound)
@@ -89,7 +88,7 @@ def _bounds(gate: Gate) -> Iterator[str]:
 
 def _each(config: Config, gate: Gate) -> Iterator[str]:
     entries = [slicing.columns for slicing in config.slices]
-    if gate.each is not None and gate.each != ("class",) and gate.each not in entries:
+    if gate.each is not None and gate.each != ("class",) and set(gate.each) not in map(set, entries):
         written = [columns[0] if len(columns) == 1 else f"[{', '.join(columns)}]" for columns in (gate.each, *entries)]
         hint = f" {suggest(written[0], written[1:])}" if entries else ""
         yield f"`each: {written[0]}` is not an entry of `slices`. Add it there.{hint}"
@@ -102,8 +101,8 @@ def _decidable(config: Config, gate: Gate, metric: Metric) -> Iterator[str]:
         yield f"This gate could never be decided by its interval, since {reason}. Add `decide_by: estimate`."
     if metric.per_class and not by_class:
         yield f'"{name}" has a value for each class. Add `each: class`, or gate an average such as "{name}_macro".'
-    if by_class and not metric.per_class:
-        yield f'`each: class` needs a metric with a value for each class, and in a {config.task} task "{name}" has none.'
+    if by_class and not metric.per_class and ("class",) not in [slicing.columns for slicing in config.slices]:
+        yield f'`each: class` needs a value for each class, and in a {config.task} task "{name}" has one in all.'
     for key in ("min", "max") if gate.relative else ("min", "max", "max_regression", "min_improvement"):
         if (bound := getattr(gate, key)) is not None and (metric.kind == "share" or key in ("min", "max")):
             yield from _in_range(metric, key, bound)

@@ -1,6 +1,7 @@
 """The config's keys and their types. The JSON Schema and the reference table come from here."""
 
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -104,8 +105,11 @@ def is_one_source(models: Any) -> bool:
     """Whether `models` is one path or file mapping, and not a mapping of names."""
     if not isinstance(models, dict):
         return True
-    has_path = "path" in models and not isinstance(models["path"], dict | Source)
-    return has_path and ("{model}" in str(models["path"]) or len(models.keys() & Source.model_fields) * 2 > len(models))
+    if "path" not in models or isinstance(models["path"], dict | Source):
+        return False
+    # Unless it is a model called "path", beside others whose names are nothing like a file's keys.
+    like_keys = sum(bool(get_close_matches(name, Source.model_fields, 1, 0.8)) for name in models)
+    return "{model}" in str(models["path"]) or like_keys > 1 or len(models) == 1
 
 
 _Source = Annotated[Source, BeforeValidator(_as_source, json_schema_input_type=Source | str)]
@@ -288,7 +292,8 @@ class Config(FileKeys):
         """A file's own keys laid over those of the top level."""
         own = source.model_fields_set
         merged = {name: getattr(source if name in own else self, name) for name in FileKeys.model_fields}
-        return FileKeys.model_construct(**merged | {"columns": self.columns | source.columns})
+        merged["columns"] = self.columns | source.columns
+        return FileKeys.model_construct(**merged)
 
     def model_sources(self) -> dict[Keys, Source]:
         """The entries of `models`, by their keys in the config."""

@@ -4,11 +4,11 @@ import re
 
 _MASK = "***"
 # A password may itself hold "@" or "/", so it runs to the last "@". Digits and a slash are a port instead.
-_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//)(?P<secret>[^\s\"]{1,2048})(?=@)")
+_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//|:\w+://)(?P<secret>[^\s\"]{1,2048})(?=@)")
 # Other schemes put a container or a user there; on the web it is a token.
 _TOKEN = re.compile(r"(?P<kept>https?://)(?P<secret>[^\s/:@\"']{1,2048})(?=@[^\s/@:]*(?::\d+)?(?:[/\s\"']|$))", re.I)
-_QUERY = re.compile(r"(?P<kept>://[^\s?\"']{0,2048}\?)(?P<secret>[^\s\"']*[^\s\"',.:;)\]])")
-_VARIABLE = re.compile(r"\$\{\w+\}")
+_QUERY = re.compile(r"(?P<kept>://[^\s?\"']{0,2048}\?)(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))")
+_VARIABLES = re.compile(r"(&?([\w-]+=)?\$\{\w+\})+")
 
 
 def mask_secrets(text: str) -> str:
@@ -19,4 +19,4 @@ def mask_secrets(text: str) -> str:
 
 
 def _mask(found: re.Match[str]) -> str:
-    return found[0] if _VARIABLE.fullmatch(found["secret"]) else found["kept"] + _MASK
+    return found[0] if _VARIABLES.fullmatch(found["secret"]) else found["kept"] + _MASK

@@ -110,7 +110,7 @@ def flat_facts(facts: Any, prefix: str = "") -> Any:
     """Nested facts as one level of text: {optimizer: {lr: 0.1}} becomes {"optimizer.lr": "0.1"}."""
     if not isinstance(facts, dict):
         return facts
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in facts.items():
         flat |= flat_facts(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": _fact(value)}
     return flat

@@ -36,8 +36,8 @@ def read_predictions(config: Config) -> tuple[Predictions, Rows]:
 
 def read_aligned(config: Config) -> Aligned:
     aligned = _read(config)
-    models = complete_models(config, aligned.predictions.models, aligned.parts, aligned.facts.classes)
-    return replace(aligned, predictions=replace(aligned.predictions, models=models))
+    predictions = complete(config, aligned.predictions, aligned.parts, aligned.facts.classes)
+    return replace(aligned, predictions=predictions)
 
 
 def _read(config: Config, classes: Classes | None = None) -> Aligned:
@@ -71,13 +71,11 @@ def _parts_of_file(config: Config, sharing: list[Reading]) -> list[Part]:
     return [p for reading in sharing for p in parts_of(table, reading, reading.resolve(table.name, table.header))]
 
 
-def complete_models(
-    config: Config, models: Sequence[Model], parts: Sequence[Part], classes: Classes
-) -> tuple[Model, ...]:
+def complete(config: Config, predictions: Predictions, parts: Sequence[Part], classes: Classes) -> Predictions:
     """Adds what lies in other files: the models' facts, and the validation rows of their threshold rules."""
     validations: dict[int, Aligned] = {}
-    complete = []
-    for model in models:
+    models = []
+    for model in predictions.models:
         runs = [part for part in parts if part.run.model == model.name]
         rule, rows = model.threshold, None
         if isinstance(rule, Rule) and not (isinstance(rule.fit_on, str) and rule.fit_on in ("folds", "all")):
@@ -87,8 +85,9 @@ def complete_models(
             # A table has done its work by now, and only a path is worth showing.
             shown = rule.model_copy(update={"fit_on": validations[key].parts[0].table.name})
             model = replace(model, threshold=shown)
-        complete.append(replace(model, about=about(runs), validation=rows))
-    return tuple(complete)
+        models.append(replace(model, about=about(runs), validation=rows))
+    files = {str(file): file for validation in validations.values() for file in validation.predictions.files}
+    return replace(predictions, models=tuple(models), files=(*predictions.files, *files.values()))
 
 
 def _validation_config(config: Config, part: Part, rule: Rule) -> Config:
@@ -103,7 +102,14 @@ def _validation_config(config: Config, part: Part, rule: Rule) -> Config:
     source = reading.source.model_copy(update={"path": path, "columns": columns})
     needs_costs = "cost" in (rule.maximize, rule.minimize, *rule.subject_to)
     models: Source | dict[str, Source] = {reading.model: source} if reading.model else source
-    unused = {"truth": None, "baseline": None, "gates": [], "slices": [], "measures": {}, "examples": []}
+    unused: dict[str, Any] = {
+        "truth": None,
+        "baseline": None,
+        "gates": [],
+        "slices": [],
+        "measures": {},
+        "examples": [],
+    }
     return config.model_copy(update=unused | {"models": models, "costs": config.costs if needs_costs else None})
 
 

@@ -1,5 +1,6 @@
 """The columns that describe a row and not a prediction. Each may sit in the truth or in any model's file."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,10 +11,11 @@ from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.inputs.align import decode
 from evalreport.inputs.align.arrays import first, recode
+from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.decode import Cells, either
 from evalreport.inputs.align.joined import Agreed, agreed, gather, marked
 from evalreport.inputs.align.matching import Match
-from evalreport.inputs.align.parts import Column, Part
+from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.roles import Use, binned_columns
 from evalreport.inputs.align.slices import SliceValues
 from evalreport.inputs.buffers import from_numpy, to_numpy
@@ -35,7 +37,7 @@ def distinct(codes: Array) -> tuple[Array, Array]:
 
 
 def is_fold(column: str) -> bool:
-    return "fold" in column.casefold()
+    return re.search(r"(?<![a-z])(k|cv)?fold", column.casefold()) is not None
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,7 @@ class Context:
         holders = [part for part in self.parts if use in part.columns]
         if use.role == "slice" and is_fold(use.of):
             # Repeated cross-validation deals the rows anew each time, and a row has one slice: its first.
-            firsts = {part.run.model: part for part in reversed(holders)}
-            return [part for part in holders if part.run.repeat == firsts[holders[0].run.model].run.repeat]
+            return [part for part in holders if part.run.repeat == holders[0].run.repeat]
         return holders
 
     def _agreed(self, use: Use, cells: Callable[[Part, Column], Cells]) -> Agreed:

@@ -10,7 +10,8 @@ from evalreport.config.messages import quoted
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first, recode
 from evalreport.inputs.align.classes import BLANK, UNKNOWN, Classes
-from evalreport.inputs.align.parts import Column, Part
+from evalreport.inputs.align.columns import Column
+from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.spellings import is_na, is_numeric, value_key
 from evalreport.inputs.buffers import to_numpy
 from evalreport.predictions import Array
@@ -142,7 +143,7 @@ def scores(part: Part, classes: Classes) -> Cells:
         return _binary_scores(part, classes)
     if column is not None:
         _check_width(part, column, classes)
-        cells = _scores(part, column)
+        cells = _scores(part, column) if part.size else Cells(np.empty((0, len(classes))))
     else:
         each = [_scores(part, column) for column in per_class(part, "score", classes)]
         cells = Cells([np.asarray(one.values) for one in each], either(*(one.blank for one in each)))

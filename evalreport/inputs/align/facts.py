@@ -14,7 +14,8 @@ from evalreport.config.schema import MAX_MODELS, Config
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import count_codes
 from evalreport.inputs.align.classes import Classes, binary_classes, many_classes
-from evalreport.inputs.align.parts import TRUTH, Column, Part, Run
+from evalreport.inputs.align.columns import Column
+from evalreport.inputs.align.parts import TRUTH, Part, Run
 from evalreport.inputs.align.roles import OUTPUT_ROLES, Use, binned_columns
 from evalreport.inputs.align.slices import SliceValues, bin_values, slice_values
 from evalreport.inputs.align.spellings import in_natural_order

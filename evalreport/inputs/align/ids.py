@@ -60,6 +60,9 @@ def _of_text(ids: pa.ChunkedArray) -> tuple[Array, Array]:
     word_at: Array = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     starts, left = offsets[:-1], np.diff(offsets)
     result = _mix(left.astype(np.uint64))
+    for _ in range((left.min() - 1) // 8):  # the words that every id has, and follows with another
+        result ^= word_at[starts]
+        result, starts, left = _mix(result), starts + 8, left - 8
     rows = np.arange(len(ids))
     while len(rows):
         result[rows] = _mix(result[rows] ^ (word_at[starts] & _LOW_BYTES[np.minimum(left, 8)]))
@@ -88,11 +91,60 @@ def of_one_type(columns: Sequence[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
 
 def shared_codes(columns: Sequence[pa.ChunkedArray]) -> tuple[list[Array], int]:
     """For each column, codes that are equal where the ids are, and a bound on the codes."""
-    everything = pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+    everything = _end_to_end(columns)
     if pa.types.is_integer(everything.type) and len(everything):
         low, high = pc.min_max(everything).as_py().values()
         if high - low < min(4 * max(map(len, columns)), 2**31 - 1):  # dense numbers are their own codes
             return [(to_numpy(column) - low).astype(np.int32) for column in columns], high - low + 1
-    encoded = everything.dictionary_encode()
-    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()))
-    return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=int)), codes.max(initial=-1) + 1
+    codes = _rows_in_first(columns) or [np.full(len(column), -1, np.int32) for column in columns]
+    others = [np.flatnonzero(own < 0) for own in codes]
+    rest = _end_to_end([column.take(from_numpy(rows)) for column, rows in zip(columns, others, strict=True)])
+    encoded = whole(rest).dictionary_encode()
+    further = np.split(to_numpy(encoded.indices) + len(columns[0]), np.cumsum([len(rows) for rows in others]))
+    for own, rows, values in zip(codes, others, further, strict=False):
+        own[rows] = values
+    return codes, len(columns[0]) + len(encoded.dictionary)
+
+
+def _end_to_end(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+
+
+def _rows_in_first(columns: Sequence[pa.ChunkedArray]) -> list[Array] | None:
+    """Each id's row in the first column, or -1. Sorting hashes is several times faster than a hash table of text.
+
+    None if an id of the first column is repeated or two hashes collide.
+    """
+    order, ordered = _by_hash(columns[0])
+    if not len(order) or (ordered[1:] == ordered[:-1]).any():
+        return None
+    leading = whole(columns[0])
+    codes = [np.arange(len(order), dtype=np.int32)]
+    for column in columns[1:]:
+        own_order, own = _by_hash(column)
+        rows = np.empty(len(column), np.int32)
+        if np.array_equal(own, ordered):
+            rows[own_order] = order
+        else:
+            at = np.searchsorted(ordered, own).clip(max=len(order) - 1)
+            rows[own_order] = np.where(ordered[at] == own, order[at], -1)
+        same = pc.equal(leading.take(from_numpy(rows, rows >= 0)), column)
+        if not pc.all(same, min_count=0).as_py():
+            return None
+        codes.append(rows)
+    return codes
+
+
+def _by_hash(ids: pa.ChunkedArray) -> tuple[Array, Array]:
+    """The rows in the order of their hashes, and the hashes in that order."""
+    hashed = hashes(ids)
+    # A plain sort is much faster than argsort, so the row rides along in the low bits.
+    low = np.uint64((1 << len(ids).bit_length()) - 1)
+    packed = (hashed & ~low) | np.arange(len(ids), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low).astype(np.int32)
+    ordered = hashed[order]
+    if (ordered[1:] < ordered[:-1]).any():  # a few hashes differ in the low bits alone
+        again = np.argsort(ordered, kind="stable")
+        return order[again], ordered[again]
+    return order, ordered

@@ -7,9 +7,10 @@ import numpy as np
 
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first
+from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.decode import Cells, by_row, either
 from evalreport.inputs.align.matching import Match
-from evalreport.inputs.align.parts import TRUTH, Column, Part
+from evalreport.inputs.align.parts import TRUTH, Part
 from evalreport.predictions import Array
 
 _FLOAT32_ROUNDING = 1.2e-7

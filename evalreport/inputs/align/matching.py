@@ -28,12 +28,16 @@ class Match:
         rows = self.rows[part.run]
         return row if rows is None else int(rows[row])
 
+    def where(self, parts: Sequence[Part], row: int) -> str:
+        """The first place that holds a row."""
+        return next(part.where(own) for part in parts if (own := self.row_in(part, row)) >= 0)
+
     def name(self, row: int) -> str:
         return f'the id "{self.ids[row].as_py()}"' if self.by == "id" and self.ids else f"row {row + 1:,}"
 
 
 def matched_by(config: Config, parts: Sequence[Part]) -> str:
-    """ "id" or "position". Only the parts' headers matter."""
+    """By "id" or by "position". Only the parts' headers matter."""
     without = next((part for part in parts if part.ids is None), None)
     if config.match == "position":
         return "position"

@@ -1,6 +1,7 @@
 """One training's predictions in the evaluation's row order, and what is done about those that are missing."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from evalreport.inputs.align.joined import absent, gather, marked
 from evalreport.inputs.align.matching import Match
 from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.roles import Use
-from evalreport.inputs.align.spellings import is_numeric
+from evalreport.inputs.align.spellings import is_numeric, value_key
 from evalreport.predictions import Array, Output
 
 _PREDICTION = Use("prediction")
@@ -54,16 +55,12 @@ def _check_answers(part: Part, cells: Cells, classes: Classes) -> None:
         return
     row, column = first(cells.unknown) or 0, part.columns[_PREDICTION]
     opening = f"{part.where(row, column)}: {column.shown(row)}"
-    values = column.values or ()
-    if (
-        config.task == "binary"
-        and len(values) > 3
-        and all(map(is_numeric, values[:100]))
-        and "." in "".join(values[:100])
-    ):
+    values = [value_key(value) for value in (column.values or ())[:100]]
+    like_scores = all(map(is_numeric, values)) and any("." in value for value in values)
+    if config.task == "binary" and like_scores and (config.missing != "wrong" or len(values) > 3):
         raise InputError(
             f"{opening} is not one of the classes {quoted(classes.names)}. If these are scores, set"
-            f" `columns: {{score: {column.name}}}` on {part.reading.owner}."
+            f" `columns: {{score: {column.name}, prediction: null}}` on {part.reading.owner}."
         )
     if config.missing != "wrong":
         fault = "is not" if config.task == "binary" else "holds a label that is not"
@@ -74,7 +71,7 @@ def _check_answers(part: Part, cells: Cells, classes: Classes) -> None:
         )
 
 
-def refuse_gaps(one: Said, match: Match, labelled: Array | None) -> None:
+def refuse_gaps(one: Said, parts: Sequence[Part], match: Match, labelled: Array | None) -> None:
     """Under `missing: error`, any gap. Under `wrong`, those that no wrong answer can fill."""
     part, rows = one.part, match.rows[one.part.run]
     as_wrong = part.reading.config.missing == "wrong"
@@ -87,7 +84,9 @@ def refuse_gaps(one: Said, match: Match, labelled: Array | None) -> None:
     uses = [use for use in one.cells if not (as_wrong and use == _PREDICTION)]
     use = next(u for u in uses if own < 0 or ((blank := one.cells[u].blank) is not None and blank[own]))
     if own < 0:
-        found = f"{part.table.name}: {part.run} has no row for {match.name(row)}, which another file has."
+        found = (
+            f"{part.table.name}: {part.run} has no row for {match.name(row)}, which is at {match.where(parts, row)}."
+        )
     else:
         place = part.where(own, part.columns.get(use))
         found = f"{place}: the {use.role} of {part.run} is empty for {match.name(row)}."

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from evalreport.config.messages import quoted, suggest
-from evalreport.config.schema import Config, FileKeys, Scale, Source
+from evalreport.config.schema import Config, FileKeys, Role, Scale, Source
 from evalreport.errors import InputError
 from evalreport.inputs.align.spellings import folded, tidy
 from evalreport.inputs.table import Kind
@@ -139,12 +139,22 @@ class Reading:
             elif use in self.named and self._is_required(use.role):
                 raise self._absent(file, use.role, wanted, header)
         for role, pattern in self._patterns.items():
-            taken = set(roles.values())
+            taken = self._taken(roles, bare=self._choices[role] == "{class}")
             matches = [pattern.fullmatch(tidy(name)) if name not in taken else None for name in header]
             roles |= {Use(role, tidy(m[1])): name for m, name in zip(matches, header, strict=True) if m}
             if not any(matches) and self._is_required(role):
                 raise self._absent(file, role, str(self._choices[role]), header)
         return self._checked(file, header, roles)
+
+    def _taken(self, roles: Roles, bare: bool) -> set[str]:
+        """The columns that a pattern leaves alone. A class's column may also be, say, a slice."""
+        classes = self.config.classes or ()
+        listed = set(map(folded, classes.values() if isinstance(classes, dict) else classes))
+        return {
+            column
+            for use, column in roles.items()
+            if use.role in get_args(Role) or (bare and folded(column) not in listed)
+        }
 
     def _is_required(self, role: str) -> bool:
         """What describes a row, and not a prediction, may sit in any one of the files."""

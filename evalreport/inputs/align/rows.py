@@ -51,7 +51,7 @@ def align(config: Config, parts: Sequence[Part], facts: Facts) -> tuple[Rows, Co
         dropped = _dropped(said, matched, labelled, counts)
     else:
         for one in said:
-            outputs.refuse_gaps(one, matched, labelled)
+            outputs.refuse_gaps(one, parts, matched, labelled)
 
     left_out = either(unlabelled, dropped)
     keep = None if left_out is None else np.flatnonzero(~left_out)
@@ -94,9 +94,8 @@ def _truth(config: Config, parts: Sequence[Part], matched: Match, classes: Class
     unlabelled = either(truth.lacking, *gaps)
     if unlabelled is not None and config.unlabelled == "error":
         row = first(unlabelled) or 0
-        part = next(part for part in parts if matched.row_in(part, row) >= 0)
         raise InputError(
-            f"{part.where(matched.row_in(part, row))}: {matched.name(row)} has no label, since it is not in"
+            f"{matched.where(parts, row)}: {matched.name(row)} has no label, since it is not in"
             f" {holders[0].table.name}. In all, {_count(unlabelled):,} of {matched.size:,} rows have none.\n"
             "Check that the files spell ids alike (007 is not 7), or set `unlabelled: drop` to leave such rows out."
         )

@@ -1,0 +1,53 @@
+"""The JSON Schema for editors and the manual's tables of keys, both made from the schema.
+
+`python -m evalreport.config.reference docs/config.md` rewrites them.
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from evalreport.config import schema
+
+SCHEMA_FILE = Path(__file__).with_name("evalreport.schema.json")
+_TABLE = re.compile(r"(<!-- keys: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def json_schema() -> str:
+    found = {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema.Config.model_json_schema()}
+    # The loader tells a key's forms apart by shape, but to a validator they may overlap.
+    return json.dumps(found, indent=2, ensure_ascii=False).replace('"oneOf":', '"anyOf":') + "\n"
+
+
+def with_tables(page: str) -> str:
+    """The page with a current table after each `<!-- keys: Section -->`."""
+    return _TABLE.sub(lambda found: found[1] + _table(getattr(schema, found[2])) + found[3], page)
+
+
+def _table(section: type[BaseModel]) -> str:
+    inherited = () if section is schema.FileKeys else schema.FileKeys.model_fields
+    fields = {name: info for name, info in section.model_fields.items() if name not in inherited}
+    rows = [f"| `{name}` | {info.description} | {_default(info)} |\n" for name, info in fields.items()]
+    return "| key | meaning | default |\n|---|---|---|\n" + "".join(rows)
+
+
+def _default(info: FieldInfo) -> str:
+    if isinstance(info.json_schema_extra, dict):
+        return str(info.json_schema_extra["x-default"])
+    if info.is_required():
+        return "required"
+    if info.default_factory:
+        return "see below"
+    if info.default in (None, [], {}):
+        return "none"
+    return f"`{' '.join(info.default) if isinstance(info.default, list) else json.dumps(info.default).strip(chr(34))}`"
+
+
+if __name__ == "__main__":
+    SCHEMA_FILE.write_text(json_schema(), encoding="utf-8")
+    for path in map(Path, sys.argv[1:]):
+        path.write_text(with_tables(path.read_text(encoding="utf-8")), encoding="utf-8")

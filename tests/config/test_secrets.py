@@ -1,0 +1,26 @@
+import pytest
+
+from evalreport.config.secrets import mask_secrets
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("ftp://me:p@ss/word@host/a.csv", "ftp://me:***@host/a.csv"),
+        ("https://token@host/a.csv", "https://***@host/a.csv"),
+        ("see https://host/a.csv?X-Sig=a%2F&b=1, line 2", "see https://host/a.csv?***, line 2"),
+        ('{m: "https://host/a?sig=1", n: https://host/b?sig=2}', '{m: "https://host/a?***", n: https://host/b?***}'),
+        ("zip://a.csv::https://me:secret@host/a.zip", "zip://a.csv::https://me:***@host/a.zip"),
+        ("https://host/a?sig=abc&day=${DAY}", "https://host/a?***"),
+    ],
+)
+def test_secrets_are_masked(text, masked):
+    assert mask_secrets(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["https://host:8080/a@b.csv", "abfs://box@account/a.csv", "ftp://me:${PW}@host/a?sig=${SIG}", "Why? a:b@c"],
+)
+def test_the_rest_is_kept(text):
+    assert mask_secrets(text) == text
