@@ -1,6 +1,5 @@
 """The commands that write no report."""
 
-import json
 from pathlib import Path
 
 from evalreport.cli.console import print_table, progress, warn
@@ -87,6 +86,6 @@ def metrics(task: str | None) -> None:
 
 
 def schema() -> None:
-    from evalreport.config import Config
+    from evalreport.config.reference import json_schema
 
-    print(json.dumps(Config.model_json_schema(), indent=2))
+    print(json_schema(), end="")
