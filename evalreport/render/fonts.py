@@ -15,13 +15,14 @@ _SIGNS = "signs"
 _CJK = "cjk"
 # Tried in this order. The later ones are opened only for text that needs them.
 _FALLBACKS = (_SIGNS, _CJK)
-_FAMILIES = {REGULAR: "Report Text", BOLD: "Report Text", _SIGNS: "Report Signs", _CJK: "Report CJK"}
+TEXT_FAMILY = "Report Text"
+_FAMILIES = {REGULAR: TEXT_FAMILY, BOLD: TEXT_FAMILY, _SIGNS: "Report Signs", _CJK: "Report CJK"}
 
 # The value for CSS's `font-family`. There are two weights, 400 and 600, and no italic. Figures are tabular.
 FAMILY = '"Report Text", "Report Signs", "Report CJK", sans-serif'
 
-# What a page's script or style sheet may write that its text does not hold.
-_ALWAYS = "".join(map(chr, range(32, 127))) + "\u00a0‐–—−…·•×±≤≥‘’“”"
+# Every page's fonts have these, for what its charts, script and style sheet write.
+ALWAYS_EMBEDDED = frozenset([*map(chr, range(32, 127)), *"\u00a0–—−…·•×±≤≥²←→‘’“”"])
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian
 
 
@@ -39,7 +40,7 @@ def visible(text: str) -> str:
 def font_faces(text: str) -> str:
     """CSS @font-face rules for FAMILY, with subsets that cover this text (a whole page will do) as data URLs."""
     needed: dict[str | None, set[int]] = {}
-    for char in set(text + _ALWAYS) - set("\n\r\t"):
+    for char in ALWAYS_EMBEDDED.union(text) - set("\n\r\t"):
         needed.setdefault(_font_of(char), set()).add(ord(char))
     needed[BOLD] = needed[REGULAR]
     return "\n".join(

@@ -35,6 +35,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from inspect import signature
 from typing import TYPE_CHECKING
 
 from evalreport.result import Result
@@ -114,6 +115,11 @@ def _paint(
         raise ValueError(f"This result has no chart {name!r}. It has: {', '.join(available(result))}.")
     if width < _NARROWEST:
         raise ValueError(f"A chart is at least {_NARROWEST} mm wide, not {width}.")
+    options = list(signature(chart.paint).parameters)[2:]
+    if unknown := [option for option in which if option not in options]:
+        raise ValueError(f"The chart {name!r} takes {', '.join(options) or 'no options'}, not {unknown[0]}.")
+    if which.get("metric", result.primary) not in result.metrics:
+        raise ValueError(f"This result has no metric {which['metric']!r}. It has: {', '.join(result.metrics)}.")
     sheet = Sheet(width * _POINTS, dpi, points, [model["name"] for model in result.models])
     words = chart.paint(sheet, result, **variants[0] | which)
     sheet.finish()

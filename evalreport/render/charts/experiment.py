@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import isfinite, log10
+from math import inf, isfinite, log10
 
 from evalreport.render import numbers, theme
 from evalreport.render.charts import forest, marks
@@ -22,12 +22,12 @@ from evalreport.render.charts.chart import (
 from evalreport.render.charts.forest import Row
 from evalreport.render.charts.plot import Plot
 from evalreport.render.charts.scale import Scale, around
-from evalreport.render.charts.sheet import Sheet
-from evalreport.render.charts.text import measure as text_width
+from evalreport.render.charts.sheet import Key, Sheet
 from evalreport.result import Result
 
 _MOST_MODELS = 50  # which fill a page
 _MOST_SETTINGS = 12
+_MOST_NUMBERED = 9
 
 
 @chart(lambda result: [{"metric": result.primary}] if len(result.models) > 1 or result.repeats else [])
@@ -180,7 +180,7 @@ def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
         raise ValueError(f"The result has no measure {measure!r}. It has: {', '.join(result.frontiers)}.")
     amounts, looks = _measured(result, measure), theme.looks(result)
     best = sorted((model for model in result.frontiers[measure] if model in amounts), key=lambda model: amounts[model])
-    scale, places = around(amounts.values(), axis_title(result, measure), pad=0.08), amounts
+    scale, places = around(amounts.values(), axis_title(result, measure), pad=0.1), amounts
     if min(amounts.values()) > 0 and max(amounts.values()) / min(amounts.values()) >= 30:
         scale, places = _log_scale(amounts, axis_title(result, measure), at_values=False)
     plot = _scatter(sheet, result, scale, places, hollow=[model for model in amounts if model not in best])
@@ -188,9 +188,11 @@ def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
     stairs = [*(places[model] for model in best for _ in range(2)), scale.high][1:]
     edge = marks.ink(theme.MUTED)
     plot.add(marks.line(stairs, [quality[m] for m in best for _ in range(2)], edge, 0.7, marks.GUIDE), "frontier")
-    spots = {model: plot.place(places[model], quality[model]) for model in places}
-    _name_points(sheet, plot, spots, [model for model in best if not looks[model].featured])
-    sheet.legend([replace(key, hollow=key.label not in best) for key in model_keys(result, places, line=False)])
+    spots = {m: plot.place(places[m], quality[m]) for m in best if not looks[m].featured}
+    spots = dict(list(spots.items())[:_MOST_NUMBERED])
+    numbered = _number_points(sheet, plot, spots, result.metrics[result.primary]["direction"] == "higher")
+    keys = model_keys(result, [model for model in places if model not in spots], line=False)
+    sheet.legend(numbered + [replace(key, hollow=key.label not in best) for key in keys])
     sheet.note("Filled, on the line: no other model is better on both.")
     return Words(
         f"{label(result, result.primary)} against {label(result, measure)}",
@@ -199,16 +201,13 @@ def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
     )
 
 
-def _name_points(sheet: Sheet, plot: Plot, spots: Mapping[str, tuple[float, float]], wanted: Sequence[str]) -> None:
-    """Writes each wanted name at a corner of its point, if one is free."""
-    taken = [(x - 3, y - 3, x + 3, y + 3) for x, y in spots.values()]
-    short = dict(zip(spots, sheet.fit(list(spots), 75), strict=True))
-    for model in wanted:
-        (x, y), width = spots[model], text_width(short[model])
-        for left, middle in ((x - 3 - width, y - 8), (x + 3, y - 8), (x + 3, y + 8), (x - 3 - width, y + 8)):
-            box = (left, middle - 4.5, left + width, middle + 4.5)
-            inside = plot.left <= left <= plot.left + plot.width - width and plot.top <= middle <= plot.bottom - 5
-            if inside and not any(box[0] < r and a < box[2] and box[1] < b and t < box[3] for a, t, r, b in taken):
-                sheet.text(left, middle, short[model])
-                taken.append(box)
-                break
+def _number_points(sheet: Sheet, plot: Plot, spots: Mapping[str, tuple[float, float]], higher: bool) -> list[Key]:
+    """Numbers grey points on the side where a frontier has no others. Where two would collide, the order tells."""
+    keys, last = [], (-inf, -inf)
+    for number, (model, (x, y)) in enumerate(spots.items(), 1):
+        y = min(max(y + (-5 if higher else 5), plot.top), plot.bottom - 4)
+        if x - last[0] > 10 or abs(y - last[1]) > 8.5:
+            sheet.text(x - 3, y, str(number), "right")
+            last = x, y
+        keys.append(Key(model, marks.ink(), line=False, marker=False, tag=str(number)))
+    return keys

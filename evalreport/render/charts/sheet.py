@@ -33,6 +33,7 @@ class Key:
     marker: bool = True
     hollow: bool = False
     size: float = marks.SIZE
+    tag: str = ""  # a digit that stands for it in the plot
 
 
 class Sheet:
@@ -165,6 +166,8 @@ class Sheet:
                 self.add(marks.line([x, x + _SAMPLE], [y, y], key.look))
             if key.marker:
                 self.add(marks.points([x + (indent - 4) / 2], [y], key.look, hollow=key.hollow, size=key.size))
+            if key.tag:
+                self.text(x + (indent - 4) / 2, y, key.tag, "center")
             self.text(x + indent, y, label)
         self.y += -(-len(keys) // columns) * LINE + 1
 

@@ -1,7 +1,9 @@
 """The slices where a model does worst."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
+from typing import Any
 
 from evalreport.render import numbers, theme
 from evalreport.render.charts import forest, marks
@@ -20,7 +22,7 @@ from evalreport.render.charts.chart import (
 from evalreport.render.charts.forest import Row
 from evalreport.render.charts.gains import about_zero, change_row, gates_on, limit_note, limited, place_zero
 from evalreport.render.charts.sheet import LINE, Sheet
-from evalreport.result import Comparison, Estimate, Result
+from evalreport.result import Result
 
 _MOST_SLICES = 12
 
@@ -75,13 +77,11 @@ def slices(sheet: Sheet, result: Result, model: str, metric: str | None = None) 
     )
 
 
-def _alarm(row: Comparison | Estimate, direction: str) -> tuple[float, float]:
+def _alarm(row: Mapping[str, Any], direction: str) -> tuple[float, float]:
     """Sorts the worst first. A loss counts by its evidence, or slices of a few rows would always lead."""
-    point = forest.point(row, marks.ink())
-    if point.value is None:
+    value = forest.point(row, marks.ink()).value
+    if value is None:
         return inf, 0
     if "gain" not in row:
-        return 0, {"higher": point.value, "lower": -point.value, "zero": -abs(point.value)}[direction]
-    if point.low is None or point.high is None or point.high == point.low or point.value >= 0:
-        return 1, point.value
-    return 0 if row.get("outcome") != "worse" else -1, point.value / (point.high - point.low)
+        return 0, {"higher": value, "lower": -value, "zero": -abs(value)}[direction]
+    return (2 if value >= 0 else 1 if row["p"] is None else row["p"]), value

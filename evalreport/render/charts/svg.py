@@ -5,6 +5,7 @@ renderer pays for every element, so this one writes whole numbers, one element p
 """
 
 from functools import cache
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,13 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 
-from evalreport.render.charts.text import Glyph, Line
+from evalreport.render import fonts
+from evalreport.render.charts.text import EM, Glyph, Label, Line
 
 DPI = 720  # so a unit is a tenth of a point
+# Latin labels are written twice. A browser keeps the page's fonts from an <img>, so it needs outlines. WeasyPrint
+# has those fonts, and skips @media in an SVG, so it sets real text: that can be selected, and is far quicker.
+_OUTLINES_IN_BROWSERS = "@media all{#outlines{display:inline}#texts{display:none}}"
 _FLIP = Affine2D().scale(1, -1).frozen()
 _COMMANDS = {
     int(Path.MOVETO): ("m", 1),
@@ -40,6 +45,8 @@ class _Renderer(RendererBase):
         self.width, self.height = width, height
         self.downward = Affine2D().scale(1, -1).translate(0, height).frozen()
         self.elements: list[str] = []
+        self.outlines: list[str] = []
+        self.texts: list[str] = []
         self.glyphs: dict[Glyph, int] = {}
 
     def document(self) -> str:
@@ -47,7 +54,10 @@ class _Renderer(RendererBase):
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width / 10}pt" height="{self.height / 10}pt" '
             f'viewBox="0 0 {self.width} {self.height}" stroke-linejoin="round">'
-            f"<defs>{glyphs}</defs>{''.join(self.elements)}</svg>"
+            f"<style>{_OUTLINES_IN_BROWSERS}</style><defs>{glyphs}</defs>{''.join(self.elements)}"
+            f'<g id="outlines" display="none">{"".join(self.outlines)}</g>'
+            f'<g id="texts" font-family="{fonts.TEXT_FAMILY},sans-serif" xml:space="preserve">'
+            f"{''.join(self.texts)}</g></svg>"
         )
 
     def points_to_pixels(self, points: Any) -> Any:
@@ -82,14 +92,21 @@ class _Renderer(RendererBase):
             shape, paint = _data((marker_trans + _FLIP).transform_path(marker_path)), _paint(gc, rgbFace)
         self._add("".join(f"M{x} {y}{shape}" for x, y in centres), paint)
 
-    def draw_glyphs(self, line: Line, x: float, y: float, unit: float, colour: str) -> None:
+    def draw_label(self, label: Label, line: Line, x: float, y: float, size: float) -> None:
+        colour, y = label.get_color(), self.height - y
         uses = "".join(
             f'<use href="#g{self.glyphs.setdefault(glyph, len(self.glyphs))}" x="{right:.0f}"'
             + (f' y="{up:.0f}"/>' if up else "/>")
             for glyph, right, up in line
         )
-        matrix = f"{unit:.3g} 0 0 {-unit:.3g} {x:.0f} {self.height - y:.0f}"
-        self.elements.append(f'<g transform="matrix({matrix})" fill="{colour}">{uses}</g>')
+        unit = size / EM
+        outlines = f'<g transform="matrix({unit:.3g} 0 0 {-unit:.3g} {x:.0f} {y:.0f})" fill="{colour}">{uses}</g>'
+        if not fonts.ALWAYS_EMBEDDED.issuperset(label.get_text()):
+            self.elements.append(outlines)
+            return
+        self.outlines.append(outlines)
+        style = f'font-size="{size:.0f}" fill="{colour}"' + ' font-weight="600"' * label.bold
+        self.texts.append(f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(label.get_text())}</text>')
 
     def _add(self, data: str, paint: str) -> None:
         if data:

@@ -57,16 +57,16 @@ class Label(Text):
         if not line or not self.get_visible():
             return
         left, middle, size = self._place()
-        baseline, unit = middle - _MIDDLE * size, size / EM
-        if draw_glyphs := getattr(renderer, "draw_glyphs", None):
-            draw_glyphs(line, left, baseline, unit, self.get_color())
+        baseline = middle - _MIDDLE * size
+        if draw_label := getattr(renderer, "draw_label", None):
+            draw_label(self, line, left, baseline, size)
             return
         context = renderer.new_gc()
         context.set_linewidth(0)
         context.set_snap(False)
         context.set_foreground(self.get_color())
         parts = (Path(np.add(glyph.outline.vertices, (x, y)), glyph.outline.codes) for glyph, x, y in line)
-        placed = Affine2D().scale(unit).translate(left, baseline)
+        placed = Affine2D().scale(size / EM).translate(left, baseline)
         renderer.draw_path(context, Path.make_compound_path(*parts), placed, context.get_rgb())
         context.restore()
 
