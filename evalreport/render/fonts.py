@@ -24,6 +24,8 @@ FAMILY = '"Report Text", "Report Signs", "Report CJK", sans-serif'
 # Every page's fonts have these, for what its charts, script and style sheet write.
 ALWAYS_EMBEDDED = frozenset([*map(chr, range(32, 127)), *"\u00a0–—−…·•×±≤≥²←→‘’“”"])
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian
+# Pango sets these in the font of the letters around them, whether or not it has them.
+_WITHIN_RUNS = " \u00a0\u2009\u202f\u3000" + _JOINERS
 
 
 def visible(text: str) -> str:
@@ -41,7 +43,7 @@ def font_faces(text: str) -> str:
     """CSS @font-face rules for FAMILY, with subsets that cover this text (a whole page will do) as data URLs."""
     needed: dict[str | None, set[int]] = {}
     for char in ALWAYS_EMBEDDED.union(text) - set("\n\r\t"):
-        needed.setdefault(_font_of(char), set()).add(ord(char))
+        needed.setdefault(_font_of(char), set(map(ord, _WITHIN_RUNS))).add(ord(char))
     needed[BOLD] = needed[REGULAR]
     return "\n".join(
         f'@font-face{{font-family:"{family}";font-weight:{600 if font == BOLD else 400};'

@@ -66,6 +66,11 @@ class Look:
         return "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z"
 
 
+def goodness(value: float, direction: str) -> float:
+    """The value, turned so that more is better."""
+    return {"higher": value, "lower": -value, "zero": -abs(value)}[direction]
+
+
 def ranked(result: Result, metric: str | None = None) -> list[str]:
     """All models, the best on a metric (the primary) first and those without a value last."""
     metric = metric or result.primary
@@ -75,7 +80,7 @@ def ranked(result: Result, metric: str | None = None) -> list[str]:
         estimate = result.estimate(model, metric)
         if estimate is None or (value := estimate["value"]) is None:
             return inf
-        return {"higher": -value, "lower": value, "zero": abs(value)}[direction]
+        return -goodness(value, direction)
 
     return sorted((model["name"] for model in result.models), key=badness)
 

@@ -26,6 +26,7 @@ def test_korean_japanese_and_chinese_come_as_truetype():
     text = "한국어かな中文"
     face = embedded(text)["Report CJK", 400]
     assert "CFF " not in face
+    assert ord(" ") in face.getBestCmap()  # or a PDF shows a box between two Korean words
     assert all(face["glyf"][face.getBestCmap()[ord(char)]].numberOfContours for char in text)
     assert fonts.font_faces(text) == fonts.font_faces(text[::-1])
 

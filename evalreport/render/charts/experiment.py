@@ -1,7 +1,7 @@
 """Many models at once: their ranking, and the primary metric against their settings and their measures."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from math import inf, isfinite, log10
 
@@ -97,10 +97,9 @@ def parameter(sheet: Sheet, result: Result, parameter: str) -> Words:
         _scatter(sheet, result, scale, places, dodge=True)
     else:
         sheet.heading(parameter)
-        looks = theme.looks(result)
+        points = _points(result, settings)
         rows = [
-            Row(text, [forest.point(result.estimate(model, metric), looks[model]) for model in models])
-            for text, models in list(by_setting.items())[:_MOST_SETTINGS]
+            Row(text, [points[model] for model in models]) for text, models in list(by_setting.items())[:_MOST_SETTINGS]
         ]
         forest.forest(sheet, rows, forest.scale_for(rows, axis_title(result, metric), result.metrics[metric]["kind"]))
         if len(rows) < len(by_setting):
@@ -135,6 +134,18 @@ def _log_scale(amounts: Mapping[str, float], title: str, *, at_values: bool) -> 
     return replace(scale, marks=named), places
 
 
+def _points(result: Result, models: Collection[str], hollow: Sequence[str] = ()) -> dict[str, forest.Point]:
+    """Each model's primary metric. Of many, only the featured have intervals, which would hide the points."""
+    points, looks = {}, theme.looks(result)
+    for model in models:
+        look = looks[model]
+        if hollow and not look.featured and model not in hollow:
+            look = replace(look, colour=theme.MUTED)
+        point = forest.point(result.estimate(model, result.primary), look, hollow=model in hollow)
+        points[model] = point if look.featured or len(models) <= 12 else replace(point, low=None, high=None)
+    return points
+
+
 def _scatter(
     sheet: Sheet,
     result: Result,
@@ -145,14 +156,7 @@ def _scatter(
     hollow: Sequence[str] = (),
 ) -> Plot:
     """Each model's primary metric, with its interval, at its place."""
-    metric, looks = result.primary, theme.looks(result)
-    if hollow:  # the grey ones that are filled must stand out
-        looks = {
-            m: look if look.featured or m in hollow else replace(look, colour=theme.MUTED) for m, look in looks.items()
-        }
-    points = {m: forest.point(result.estimate(m, metric), looks[m], hollow=m in hollow) for m in places}
-    if len(points) > 12:  # so many lines would hide the points
-        points = {m: p if p.look.featured else replace(p, low=None, high=None) for m, p in points.items()}
+    metric, points = result.primary, _points(result, places, hollow)
     y = forest.scale_for([Row("", list(points.values()))], axis_title(result, metric), result.metrics[metric]["kind"])
     plot = sheet.plot(x, y)
     crowds, seen, placed = Counter(places.values()), Counter[float](), []

@@ -106,7 +106,7 @@ def forest(sheet: Sheet, rows: Sequence[Row], scale: Scale, layout: Columns | No
         for end, text in zip(layout.ends, row.numbers, strict=False):
             sheet.text(end, y, text, "right", bold=row.bold)
         if row.points and all(p.value is None for p in row.points):
-            sheet.text(plot.left + 2, y, "undefined", colour=theme.MUTED)
+            sheet.text(plot.left + 2, y, "no value", colour=theme.MUTED)
     if crowd > 1:
         bands = [(scale.low, at - 0.5, scale.high, at + 0.5) for at in range(0, len(rows), 2)]
         plot.add(marks.boxes(bands, marks.tint(theme.RULE, 0.4), marks.SHADE))

@@ -1,9 +1,7 @@
 """The slices where a model does worst."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 from evalreport.render import numbers, theme
 from evalreport.render.charts import forest, marks
@@ -22,7 +20,7 @@ from evalreport.render.charts.chart import (
 from evalreport.render.charts.forest import Row
 from evalreport.render.charts.gains import about_zero, change_row, gates_on, limit_note, limited, place_zero
 from evalreport.render.charts.sheet import LINE, Sheet
-from evalreport.result import Result
+from evalreport.result import Comparison, Estimate, Result
 
 _MOST_SLICES = 12
 
@@ -42,7 +40,7 @@ def slices(sheet: Sheet, result: Result, model: str, metric: str | None = None) 
     fetch = result.comparison if compared else result.estimate
     overall = fetch(model, metric)
     found = [entry for held in result.slices if (entry := fetch(model, metric, held["slice"]))]
-    found = sorted(found, key=lambda entry: _alarm(entry, info["direction"]))[:_MOST_SLICES]
+    found = _worst_first(result, found, metric)[:_MOST_SLICES]
     write, rows = numbers.digits(info["kind"], found), []
     for where in (None, *(entry["slice"] for entry in found)):
         gates, name = gates_on(result, model, metric, where), slice_name(where) if where else "All rows"
@@ -77,11 +75,18 @@ def slices(sheet: Sheet, result: Result, model: str, metric: str | None = None) 
     )
 
 
-def _alarm(row: Mapping[str, Any], direction: str) -> tuple[float, float]:
-    """Sorts the worst first. A loss counts by its evidence, or slices of a few rows would always lead."""
-    value = forest.point(row, marks.ink()).value
-    if value is None:
-        return inf, 0
-    if "gain" not in row:
-        return 0, {"higher": value, "lower": -value, "zero": -abs(value)}[direction]
-    return (2 if value >= 0 else 1 if row["p"] is None else row["p"]), value
+def _worst_first(result: Result, rows: list[Comparison | Estimate], metric: str) -> list[Comparison | Estimate]:
+    """Losses go by their evidence, as in the report's text, or slices of a few rows would always lead."""
+    losses = {
+        (row["model"], row["metric"], slice_name(row["slice"] or {})): at for at, row in enumerate(result.regressions)
+    }
+
+    def badness(row: Comparison | Estimate) -> tuple[float, float]:
+        value = forest.point(row, marks.ink()).value
+        if value is not None and "gain" not in row:
+            value = theme.goodness(value, result.metrics[metric]["direction"])
+        return losses.get(
+            (row["model"], row["metric"], slice_name(row["slice"] or {})), inf
+        ), inf if value is None else value
+
+    return sorted(rows, key=badness)
