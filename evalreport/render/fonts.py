@@ -104,7 +104,7 @@ def _font(font: str) -> hb.Font:
 
 def _subset(font: str, code_points: set[int]) -> bytes:
     request = hb.SubsetInput()
-    request.unicode_set.update(code_points)
+    request.unicode_set.update(code_points | {0x20, 0xA0})  # Pango sets a space in the font of the word before it
     request.flags = hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NOTDEF_OUTLINE
     data: bytes = hb.subset(_font(font).face, request).blob.data
     return _as_truetype(data) if font == _CJK else data
