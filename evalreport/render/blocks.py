@@ -53,6 +53,7 @@ class Fact:
     label: str
     text: str
     outcome: str | None = None
+    nested: bool = False  # it belongs to the last fact that is not
 
 
 @dataclass(frozen=True)

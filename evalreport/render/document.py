@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from evalreport.render import fonts
 from evalreport.render.blocks import Figure, Section
-from evalreport.render.figures import arranged, variants
+from evalreport.render.figures import arranged
 from evalreport.render.opening import Opening, focus, opening
 from evalreport.render.sections import sections
+from evalreport.render.sections.history import trends
 from evalreport.render.templating import branding, render
 from evalreport.result import Result
 
@@ -22,7 +23,7 @@ class Document:
 def document(result: Result) -> Document:
     # Of many models, the chart shows the best. If a gate stopped one, it is about that one, as the table is.
     stopped = {"model": focus(result)} if result.exit_status and len(result.models) > 2 else {}
-    (row,) = arranged(result, variants(result, "trend")[:1] or [("changes", stopped)], "opening")
+    (row,) = arranged(result, trends(result)[:1] or [("changes", stopped)], "opening")
     return Document(result, opening(result), row.figures[0], sections(result))
 
 

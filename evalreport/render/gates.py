@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
+from math import ceil, inf, log10
 
 from evalreport.render import numbers, words
 from evalreport.render.numbers import Digits
@@ -42,13 +42,12 @@ def subject(result: Result, gate: GateResult) -> str:
 
 
 def digits(result: Result, gate: GateResult) -> Digits:
-    """Fine enough that a value which misses its limit does not look equal to it."""
+    """Fine enough that rounding cannot make a decided gate look as if it went the other way."""
     write = numbers.digits(result.metrics[gate["metric"]]["kind"], [gate])
-    for _ in range(4):
-        if not gate["margin"] or write(abs(gate["margin"])) != write(0) or abs(gate["margin"]) < 1e-12:
-            break
-        write = replace(write, decimals=write.decimals + 1)
-    return write
+    if gate["outcome"] == "inconclusive" or (margin := abs(gate["margin"] or 0)) < 1e-12:
+        return write
+    needed = ceil(write.exponent - log10(margin / 1.5))
+    return replace(write, decimals=min(max(needed, write.decimals), write.decimals + 4))
 
 
 def rule(gate: GateResult) -> str:
@@ -68,7 +67,8 @@ def rule(gate: GateResult) -> str:
 def gain(value: float | None, write: Write) -> str:
     if not value:
         return numbers.UNDEFINED if value is None else "no change"
-    return f"{write(abs(value))} {'better' if value > 0 else 'worse'}"
+    size = "slightly" if write(abs(value)) == write(0) else write(abs(value))
+    return f"{size} {'better' if value > 0 else 'worse'}"
 
 
 def found(gate: GateResult, write: Write) -> tuple[str, str]:
@@ -76,7 +76,7 @@ def found(gate: GateResult, write: Write) -> tuple[str, str]:
     say = write if gate["judges"] == "value" else lambda value: gain(value, write)
     if gate["value"] is None:
         return "undefined", ""
-    if gate["low"] is None or gate["high"] is None:
+    if gate["low"] is None or gate["high"] is None or gate["decide_by"] == "estimate":
         return say(gate["value"]), ""
     low, high = gate["low"], gate["high"]
     if gate["judges"] != "value" and low * high > 0:
@@ -92,7 +92,11 @@ def remedy(gate: GateResult) -> str:
         return words.sentence(gate["reason"])
     if gate["rows_needed"]:
         return f"About {words.plural(gate['rows_needed'], 'row')}{' there' * bool(gate['slice'])} would settle it."
-    return "It lies too close to the limit for more rows to settle it soon."
+    return (
+        "The variation between periods leaves it open."
+        if gate["judges"] == "history"
+        else "The interval spans the limit."
+    )
 
 
 def line(result: Result, gate: GateResult, name: str) -> str:

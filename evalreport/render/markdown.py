@@ -34,7 +34,7 @@ def escape(text: str) -> str:
 
 
 def _fact(fact: Fact) -> str:
-    return f"{'  ' * bool(fact.outcome)}- **{fact.label}:** {escape(fact.text)}"
+    return f"{'  ' * fact.nested}- **{fact.label}:** {escape(fact.text)}"
 
 
 def _table(table: Table) -> str:

@@ -18,7 +18,7 @@ VERDICTS = {
     "described": ("Measured", "plain", "="),
 }
 _CHOSEN = {
-    "prediction": "as given in the files",
+    "prediction": "decisions are read from the files",
     "top": "the class with the highest score",
     "fixed": "fixed beforehand",
     "folds": "judged on rows that did not choose it",
@@ -133,9 +133,10 @@ def _findings(result: Result, ordered: list[GateResult]) -> list[Fact]:
         findings.append(Fact("Gates", f"{gates.tally(result)}."))
         for gate in [gate for gate in ordered if gate["outcome"] != "pass"][:3] or ordered[:1]:
             word = "Closest" if gate["outcome"] == "pass" else words.capital(gates.OUTCOMES[gate["outcome"]])
-            findings.append(Fact(word, gates.line(result, gate, names[gate["model"]]), gate["outcome"]))
+            findings.append(Fact(word, gates.line(result, gate, names[gate["model"]]), gate["outcome"], nested=True))
     if result.slices and (text := worst_slice(result)):
-        findings.append(Fact("Worst slice", text))
+        shown_worse = any(row["outcome"] == "worse" for row in result.regressions)
+        findings.append(Fact("Worst slice", text, "worse" if shown_worse else None))
     return findings
 
 
@@ -167,7 +168,8 @@ def _evidence(result: Result) -> list[Fact]:
         facts.append(Fact("Threshold", text))
     values = result.trivial["values"]
     if metrics := [m for m in dict.fromkeys(("accuracy", result.primary)) if values.get(m) is not None]:
-        scores = (f"{words.term(result, m)} {cells.metric_digits(result, m)(values[m])}" for m in metrics)
+        writers = {m: numbers.digits_for(result.metrics[m]["kind"], [values[m]]) for m in metrics}
+        scores = (f"{words.term(result, metric)} {write(values[metric])}" for metric, write in writers.items())
         how = words.capital(words.clip(result.trivial["description"], 120))
         facts.append(Fact("Trivial model", f"{how} would score {words.listed(scores)}."))
     return facts
@@ -201,7 +203,8 @@ def _thresholds(result: Result) -> str | None:
     parts = []
     for how, by_value in ways.items():
         if len(by_value) == 1 and sum(map(len, by_value.values())) == len(result.models):
-            return words.sentence(f"{next(iter(by_value))}, {how}")
+            (value,) = by_value
+            return words.sentence(how if value == "none" else f"{value}, {how}")
         groups = sorted(by_value.items(), key=lambda item: not set(item[1]) & set(featured))
         each = (f"{value} for {words.listed((names[name] for name in group), 2)}" for value, group in groups)
         parts.append(words.sentence(f"{words.listed(each, 3)}: {how}"))
@@ -215,7 +218,5 @@ def threshold(result: Result, model: str) -> str:
 
 def chosen(model: ModelInfo) -> str:
     """How a model's scores became decisions."""
-    if model["decided_by"] == "prediction":
-        return f"decisions {_CHOSEN['prediction']}"
     how = _CHOSEN.get(model["decided_by"] or "", "scores only, no decisions")
     return f"{model['rule']}, {how}" if model["rule"] else how

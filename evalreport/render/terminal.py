@@ -49,7 +49,7 @@ def show(result: Result, file: TextIO | None = None) -> None:
 def _lines(result: Result) -> list[Line]:
     page = opening(result)
     facts: list[Line] = [
-        [(f"{'  ' * bool(fact.outcome)}{fact.label}: ", f"bold {_colour(fact.outcome)}"), (fact.text, "")]
+        [(f"{'  ' * fact.nested}{fact.label}: ", f"bold {_colour(fact.outcome)}"), (fact.text, "")]
         for fact in page.findings + page.evidence
     ]
     warnings: list[Line] = [[("Note: ", "bold yellow"), (warning, "")] for warning in page.warnings]

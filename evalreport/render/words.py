@@ -57,7 +57,10 @@ def label(result: Result, metric: str) -> str:
 
 def term(result: Result, metric: str) -> str:
     """A metric's label as it stands inside a sentence."""
-    text = label(result, metric)
+    return lowered(label(result, metric))
+
+
+def lowered(text: str) -> str:
     return text[0].lower() + text[1:] if re.match("[A-Z][a-z]", text) and not text.startswith(_PEOPLE) else text
 
 

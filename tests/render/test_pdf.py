@@ -76,6 +76,13 @@ def test_a_chart_that_cannot_be_drawn_fails(monkeypatch, svg):
         to_pdf(page_1(blocked()), {})
 
 
+def test_no_glyph_is_drawn_as_a_box(caplog):
+    text = read(to_pdf(page_1(replace(hostile(), title="모델 二 カナ שלום עולם 🚀 ก")), {})).pages[0].extract_text()
+    assert "모델二カナ" in squeezed(text)
+    assert "[U+1F680]" in text
+    assert [record.getMessage() for record in caplog.records if record.name == "weasyprint"] == []
+
+
 def test_a_template_cannot_load_a_file(tmp_path):
     Image.new("RGB", (4, 4)).save(tmp_path / "private.png")
     (tmp_path / "report.html").write_text(f'<html lang="en"><img alt="x" src="{(tmp_path / "private.png").as_uri()}">')

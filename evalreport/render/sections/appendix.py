@@ -1,10 +1,10 @@
 """What an auditor needs: facts about the models, the method, and the inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalreport.render import cells, numbers, words
 from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Table
-from evalreport.result import Result
+from evalreport.result import Comparison, Estimate, Result
 
 SIDE_BY_SIDE = 4  # models as columns; more become rows
 FACT_COLUMNS = 6
@@ -74,8 +74,13 @@ def _weighting(result: Result) -> str:
     return weights + grouped * bool(result.evidence["groups"])
 
 
+def _methods(rows: Sequence[Estimate] | Sequence[Comparison]) -> str:
+    named = dict.fromkeys(row["method"] for row in rows)
+    return ", ".join(dict.fromkeys(part for method in named if method for part in method.split(", ")))
+
+
 def _intervals(result: Result) -> str:
-    methods = dict.fromkeys(row["method"] for row in result.estimate_rows if row["method"] and not row["slice"])
+    methods = _methods(result.estimate_rows)
     if any(model["repeats"] for model in result.models):
         covers = (
             "the choice of test rows and the spread between trainings. "
@@ -83,7 +88,7 @@ def _intervals(result: Result) -> str:
         )
     else:
         covers = "the choice of test rows only, not the luck of training or a change in the data to come"
-    named = f" Methods: {', '.join(methods)}." * bool(methods)
+    named = f" Methods: {methods}." * bool(methods)
     return f"Each {words.interval_name(result)} covers {covers}.{named}"
 
 
@@ -92,13 +97,13 @@ def _comparisons(result: Result) -> str:
         "Models are compared on the same rows. “Better” and “worse” allow, by Holm’s method, for the number of models, "
         "slices or classes tried on a metric. Intervals do not, so one can exclude zero while the finding is unclear."
     )
-    tests = dict.fromkeys(row["method"] for row in result.comparison_rows if row["method"] and not row["slice"])
-    return text + f" Tests: {', '.join(tests)}. Their p-values are in result.json." * bool(tests)
+    tests = _methods(result.comparison_rows)
+    return text + f" Tests: {tests}. Their p-values are in result.json." * bool(tests)
 
 
 def provenance(result: Result) -> Iterator[Block]:
     record = result.provenance
-    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+    versions = ", ".join(f"{name}\u00a0{version}" for name, version in record["versions"].items())
     commit = [Fact("Commit", record["commit"])] if record["commit"] else []
     yield Facts([Fact("Run", words.date(record["time"])), *commit, Fact("Software", versions)])
     yield Table(

@@ -77,11 +77,7 @@ def _worst(result: Result, changes: Changes) -> Table:
     rows = [
         [
             Cell(words.clip(row["id"], 80)),
-            *(
-                Cell(words.clip(text or "(none)", 60))
-                for text in (row["truth"], row["before"], row["after"])
-                if not regression
-            ),
+            *(Cell(words.clip(text or "(none)", 60)) for text in (row["truth"], row["after"]) if not regression),
             *[cells.number_cell(row["severity"], write)] * ranked,
             *(Cell(words.clip(row["examples"][column] or "", 200)) for column in examples),
         ]
@@ -93,7 +89,7 @@ def _worst(result: Result, changes: Changes) -> Table:
         "Look these rows up first: they show a new weakness, or a wrong label.",
         [
             Column("Row", numeric=False),
-            *(Column(title, numeric=False) for title in ("Truth", "Before", "After") if not regression),
+            *(Column(title, numeric=False) for title in ("Truth", "Now predicted") if not regression),
             *[Column("Error grew by" if regression else "Confidence")] * ranked,
             *(Column(words.clip(column, 30), numeric=False) for column in examples),
         ],

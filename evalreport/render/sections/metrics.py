@@ -9,7 +9,7 @@ from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table, Te
 from evalreport.result import Result
 
 PRINTED_MODELS = 12
-COLUMNS = 5  # of numbers with intervals, across a page
+COLUMNS = 5  # of numbers with intervals, across a page; one more beside short names
 
 
 def blocks(result: Result) -> Iterator[Block]:
@@ -21,7 +21,8 @@ def blocks(result: Result) -> Iterator[Block]:
         if others:
             yield replace(_by_metric(result, others, "All other metrics"), printed=0)
         return
-    for index, metrics in enumerate(_chunks(result.shown)):
+    columns = COLUMNS + all(len(model["name"]) <= 16 for model in result.models)
+    for index, metrics in enumerate(_chunks(result.shown, columns)):
         table = _by_model(result, metrics, "Results on all rows")
         yield replace(table, title="Results on all rows, continued", hint="") if index else table
     yield Facts([Fact(words.label(result, m), words.sentence(result.metrics[m]["meaning"])) for m in result.shown])
@@ -30,8 +31,8 @@ def blocks(result: Result) -> Iterator[Block]:
         yield replace(_by_model(result, others, "All other metrics"), printed=0)
 
 
-def _chunks(metrics: Sequence[str]) -> list[Sequence[str]]:
-    size = ceil(len(metrics) / ceil(len(metrics) / COLUMNS))
+def _chunks(metrics: Sequence[str], most: int) -> list[Sequence[str]]:
+    size = ceil(len(metrics) / ceil(len(metrics) / most))
     return [metrics[start : start + size] for start in range(0, len(metrics), size)]
 
 
