@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -32,14 +33,19 @@ def scope_names(predictions: Predictions) -> list[Slice | None]:
     return [None, *slices]
 
 
-def scope_rows(rows: Rows, sizes: list[int]) -> Iterator[Rows]:
+def scope_rows(rows: Rows, sizes: list[int], only: range | None = None) -> Iterator[Rows]:
     """In the order of `scope_names`, given how many slices each slicing has."""
-    yield rows.take(slice(None))
-    for codes, size in zip(rows.slices, sizes, strict=True):
+    only = range(1 + sum(sizes)) if only is None else only
+    if 0 in only:
+        yield rows.take(slice(None))
+    for codes, size, first in zip(rows.slices, sizes, accumulate(sizes, initial=1), strict=False):
+        if first >= only.stop or first + size <= only.start:
+            continue
         # A stable sort of 16-bit numbers is a radix sort.
         order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
-        for members in np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1]):
-            yield rows.take(members)
+        for scope, members in enumerate(np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1]), first):
+            if scope in only:
+                yield rows.take(members)
 
 
 def weighty(rows: Rows) -> Rows:

@@ -18,6 +18,7 @@ from evalreport.inputs.align.roles import Reading, readings, wanted_kind
 from evalreport.inputs.align.rows import align
 from evalreport.inputs.align.summary import number_slices, summarise
 from evalreport.inputs.sources import read_table
+from evalreport.inputs.table import Table
 from evalreport.predictions import Model, Predictions, Rows
 
 
@@ -66,9 +67,13 @@ def _read_parts(config: Config) -> list[Part]:
 
 def _parts_of_file(config: Config, sharing: list[Reading]) -> list[Part]:
     table = read_table(sharing[0].source.path, sharing[0].keys, config.folder, partial(wanted_kind, sharing))
+    require_rows(table)
+    return [p for reading in sharing for p in parts_of(table, reading, reading.resolve(table.name, table.header))]
+
+
+def require_rows(table: Table) -> None:
     if not len(table):
         raise InputError(f"{table.name} has no rows. Write the predictions again, or name another file.")
-    return [p for reading in sharing for p in parts_of(table, reading, reading.resolve(table.name, table.header))]
 
 
 def complete(config: Config, predictions: Predictions, parts: Sequence[Part], classes: Classes) -> Predictions:

@@ -39,6 +39,11 @@ def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
     parts = list_parts(source, folder)
     read = partial(read_part, keys=keys, want=want)
     tables = list(in_threads(read, parts)) if len(parts) > 1 else [read(parts[0])]
+    return assemble(source, parts, tables, keys)
+
+
+def assemble(source: str | os.PathLike[str], parts: list[Part], tables: list[Table], keys: FileKeys) -> Table:
+    """A source's parts as one table."""
     _refuse_empty_runs(parts, tables, keys)
     written = os.fspath(source)
     table = join_tables(shown(written) if is_url(written) else written, tables)
@@ -50,7 +55,7 @@ def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
 def read_part(part: Part, keys: FileKeys, want: Want) -> Table:
     """One file. Row groups get no hash, since that is of the whole file."""
     with part.fetched() as local, ThreadPoolExecutor(1) as beside:
-        digest = beside.submit(_fingerprint, local) if part.row_groups is None else None
+        digest = beside.submit(fingerprint, local) if part.row_groups is None else None
         piece = _noting_commas(formats.read(local, keys, want), want)
         size, sha256 = digest.result() if digest else (part.size, None)
     # What the path says wins over a column of that name: a script may write the same `model` in every run.
@@ -115,7 +120,7 @@ def _constant(value: str, rows: int) -> pa.ChunkedArray:
     return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, from_strings([value]), safe=False)])
 
 
-def _fingerprint(part: Part) -> tuple[int, str]:
+def fingerprint(part: Part) -> tuple[int, str]:
     with Path(part.address).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
         return file.tell(), digest.hexdigest()

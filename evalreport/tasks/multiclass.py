@@ -1,6 +1,7 @@
 """Each row belongs to one of several classes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -9,12 +10,12 @@ from evalreport.metrics.curves import Curve
 from evalreport.metrics.ladder import Ranked
 from evalreport.metrics.metric import Array, Need, ratio
 from evalreport.metrics.scores import surprise
-from evalreport.metrics.sorting import Ranking
+from evalreport.metrics.sorting import Ranking, Side
 from evalreport.metrics.tally import Tally
 from evalreport.predictions import Model, Output, Rows
 from evalreport.result import ChartData, Confusion, Trivial
 from evalreport.tasks import scoring
-from evalreport.tasks.batch import CHUNK_CELLS, Batch, Rankings
+from evalreport.tasks.batch import CHUNK_CELLS, Batch, Key, Rankings
 from evalreport.tasks.ranks import CLASS_CURVES, class_curves
 from evalreport.tasks.task import Overview, Task, number
 
@@ -114,7 +115,18 @@ def _score_sums(batch: Batch, output: Output) -> Tally:
     return Tally(sums)
 
 
-def _pairs_tally(batch: Batch, support: Array, _: int, cls: int, ranked: Ranked, curve: Curve | None) -> Tally:
+def balanced_negatives(negatives: Side, truth: Array, support: Array) -> Side:
+    """Weighted so that every other class counts the same, whatever its size."""
+    weights = ratio(1.0, support)[truth.take(negatives.rows)]
+    return replace(negatives, weights=weights if negatives.weights is None else weights * negatives.weights)
+
+
+def balanced_key(key: Key) -> Key:
+    """Where `Batch.ladders` has the ladder of those negatives."""
+    return key[0], f"balanced {key[1]}"
+
+
+def _pairs_tally(batch: Batch, support: Array, run: int, cls: int, ranked: Ranked, curve: Curve | None) -> Tally:
     """One class's share of the AUC over pairs of classes. Its rows are outranked in other classes' turns."""
     classes, negatives, positives = batch.job.classes, ranked.negatives, ranked.positives
     outranked, pulls = np.zeros((batch.block_count, classes)), np.zeros(batch.block_count)
@@ -124,13 +136,19 @@ def _pairs_tally(batch: Batch, support: Array, _: int, cls: int, ranked: Ranked,
             cell = batch.blocks.take(negatives.rows).astype(np.intp) * classes + others
         shares = curve.outranked(ranked) * (1 if negatives.weights is None else negatives.weights)
         outranked += np.bincount(cell, shares, outranked.size).reshape(outranked.shape)
-    if curve and batch.blocks is not None and len(positives) and len(negatives):
-        # Every other class counts the same, whatever its size.
-        balanced = ratio(1.0, support)[others] * (1 if negatives.weights is None else negatives.weights)
-        running = np.append(0, np.cumsum(balanced))
-        beaten = ranked.of_positives((running[ranked.not_below] + running[ranked.above]) / (2 * running[-1]))
-        pull = (beaten - np.average(beaten, weights=positives.weights)) / ranked.ladder.sides[1]
-        pull *= (1 if positives.weights is None else positives.weights) / np.count_nonzero(support)
+    if curve and batch.blocks is not None:
+        if batch.ladders is None:
+            balanced = balanced_negatives(negatives, batch.rows.truth, support)
+            passed, rivals = (
+                balanced.weight_before(ranked.not_below) + balanced.weight_before(ranked.above),
+                balanced.weight,
+            )
+        else:
+            whole = batch.ladders[balanced_key((run, cls))]
+            passed, rivals = whole.below + whole.up_to, whole.sides[0]
+        beaten = passed / (2 * rivals)
+        pull = ranked.of_positives(beaten - np.average(beaten, weights=ranked.ladder.hits)) / ranked.ladder.sides[1]
+        pull *= (1 if positives.weights is None else positives.weights) / (round(rivals) + 1)
         pulls += np.bincount(batch.blocks.take(positives.rows), pull, len(pulls))
     return Tally({"outranked": outranked}, {"outranking": 0.0}, {"outranking": pulls})
 

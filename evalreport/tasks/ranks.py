@@ -14,7 +14,7 @@ from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
 from evalreport.predictions import Rows
-from evalreport.tasks.batch import Batch, Job, Rankings
+from evalreport.tasks.batch import Batch, Job, Key, Rankings
 
 CLASS_CURVES = ("roc_auc", "average_precision")
 # More that a task wants from the same sort, given the output's position and the class's.
@@ -130,6 +130,14 @@ def measure_rankings(rows: Rows, job: Job) -> Rankings:
         for run, output in enumerate(rows.outputs)
         for column in sorted(columns & output.measures.keys())
     }
+
+
+def quantile_shares(job: Job, key: Key) -> list[float]:
+    """The quantiles of a ranking that are metrics."""
+    if key[1] == "distance":
+        return [0.5]
+    shares = (quantile_of(summary) for column, summary in job.options.measures if key[1] == f"measure {column}")
+    return [share for share in shares if share is not None]
 
 
 def measure_tally(batch: Batch, run: int) -> Tally:

@@ -23,6 +23,7 @@ class Match:
     rows: dict[Run, Array | None]  # each row's place in a part, -1 if absent; None where that is the row itself
     ids: pa.ChunkedArray | None
     by: str
+    start: int = 0  # the rows in earlier partitions, where they match by position
 
     def row_in(self, part: Part, row: int) -> int:
         rows = self.rows[part.run]
@@ -33,7 +34,7 @@ class Match:
         return next(part.where(own) for part in parts if (own := self.row_in(part, row)) >= 0)
 
     def name(self, row: int) -> str:
-        return f'the id "{self.ids[row].as_py()}"' if self.by == "id" and self.ids else f"row {row + 1:,}"
+        return f'the id "{self.ids[row].as_py()}"' if self.by == "id" and self.ids else f"row {self.start + row + 1:,}"
 
 
 def matched_by(config: Config, parts: Sequence[Part]) -> str:
@@ -60,9 +61,18 @@ def _file(part: Part) -> object:
     return part.reading.file_key, None if part.rows is None else part.run
 
 
-def match(config: Config, parts: Sequence[Part]) -> Match:
+def match(config: Config, parts: Sequence[Part], start: int = 0) -> Match:
     if matched_by(config, parts) == "id":
         return _by_id(parts)
+    check_sizes(parts)
+    with_ids = [part for part in parts if part.ids is not None]
+    if config.match is None and with_ids:
+        _check_same_order(with_ids)
+    ids = next((part.ids for part in with_ids if part.ids is not None and not part.ids.null_count), None)
+    return Match(parts[0].size, dict.fromkeys(part.run for part in parts), ids, "position", start)
+
+
+def check_sizes(parts: Sequence[Part]) -> None:
     lead = parts[0]
     for part in parts:
         if part.size != lead.size:
@@ -71,11 +81,6 @@ def match(config: Config, parts: Sequence[Part]) -> Match:
                 f" {lead.run}. Rows that match by position must be equally many. Add the missing rows, or give every"
                 " file an id column."
             )
-    with_ids = [part for part in parts if part.ids is not None]
-    if config.match is None and with_ids:
-        _check_same_order(with_ids)
-    ids = next((part.ids for part in with_ids if part.ids is not None and not part.ids.null_count), None)
-    return Match(lead.size, dict.fromkeys(part.run for part in parts), ids, "position")
 
 
 def _check_same_order(parts: Sequence[Part]) -> None:

@@ -11,6 +11,7 @@ from evalreport.errors import InputError
 from evalreport.inputs.align import decode
 from evalreport.inputs.align.arrays import count_codes, first
 from evalreport.inputs.align.classes import Classes
+from evalreport.inputs.align.counted import CountedError, InAll
 from evalreport.inputs.align.decode import Cells, either
 from evalreport.inputs.align.joined import absent, gather, marked
 from evalreport.inputs.align.matching import Match
@@ -80,7 +81,7 @@ def refuse_gaps(one: Said, parts: Sequence[Part], match: Match, labelled: Array 
     gaps = one.gaps(rows, but=_PREDICTION if as_wrong else None)
     if gaps is None or (row := first(gaps := gaps if labelled is None else gaps & labelled)) is None:
         return
-    own, count = match.row_in(part, row), int(gaps.sum())
+    own, in_all = match.row_in(part, row), InAll(part.run, int(gaps.sum()))
     uses = [use for use in one.cells if not (as_wrong and use == _PREDICTION)]
     use = next(u for u in uses if own < 0 or ((blank := one.cells[u].blank) is not None and blank[own]))
     if own < 0:
@@ -90,17 +91,20 @@ def refuse_gaps(one: Said, parts: Sequence[Part], match: Match, labelled: Array 
     else:
         place = part.where(own, part.columns.get(use))
         found = f"{place}: the {use.role} of {part.run} is empty for {match.name(row)}."
-    found += f" In all, {count:,} of its rows {'is' if count == 1 else 'are'} missing."
     if as_wrong:
         off = f", or judge the predictions alone with `columns: {{{use.role}: null}}`"
-        raise InputError(
-            f"{found}\n`missing: wrong` can make up a wrong class, but not a {use.role}. Set `missing: drop`"
-            f"{off if _PREDICTION in one.cells and use.role != 'measure' else ''}."
+        raise CountedError(
+            found,
+            in_all,
+            f"`missing: wrong` can make up a wrong class, but not a {use.role}. Set `missing: drop`"
+            f"{off if _PREDICTION in one.cells and use.role != 'measure' else ''}.",
         )
     can_be_wrong = one.cells.keys() == {_PREDICTION} and part.reading.config.task != "regression"
-    raise InputError(
-        f"{found}\nSet `missing: drop` to leave such rows out for every model"
-        f"{', or `missing: wrong` to count them as mistakes' if can_be_wrong else ''}."
+    raise CountedError(
+        found,
+        in_all,
+        "Set `missing: drop` to leave such rows out for every model"
+        f"{', or `missing: wrong` to count them as mistakes' if can_be_wrong else ''}.",
     )
 
 

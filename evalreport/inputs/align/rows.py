@@ -13,6 +13,7 @@ from evalreport.errors import InputError
 from evalreport.inputs.align import context, decode, outputs
 from evalreport.inputs.align.arrays import first
 from evalreport.inputs.align.classes import Classes
+from evalreport.inputs.align.counted import CountedError, InAll
 from evalreport.inputs.align.decode import Cells, either
 from evalreport.inputs.align.facts import Facts
 from evalreport.inputs.align.ids import hashes
@@ -38,9 +39,9 @@ class Counts:
     groups: Array | None = None  # their distinct hashes, which partitions unite
 
 
-def align(config: Config, parts: Sequence[Part], facts: Facts) -> tuple[Rows, Counts]:
+def align(config: Config, parts: Sequence[Part], facts: Facts, start: int = 0) -> tuple[Rows, Counts]:
     """Rows.slices holds raw codes, until `summary.number_slices` knows which of them occur in any partition."""
-    matched = match(config, parts)
+    matched = match(config, parts, start)
     by_run = {part.run: part for part in parts}
     truth, unlabelled = _truth(config, parts, matched, facts.classes)
     labelled = None if unlabelled is None else ~unlabelled
@@ -94,10 +95,11 @@ def _truth(config: Config, parts: Sequence[Part], matched: Match, classes: Class
     unlabelled = either(truth.lacking, *gaps)
     if unlabelled is not None and config.unlabelled == "error":
         row = first(unlabelled) or 0
-        raise InputError(
+        raise CountedError(
             f"{matched.where(parts, row)}: {matched.name(row)} has no label, since it is not in"
-            f" {holders[0].table.name}. In all, {_count(unlabelled):,} of {matched.size:,} rows have none.\n"
-            "Check that the files spell ids alike (007 is not 7), or set `unlabelled: drop` to leave such rows out."
+            f" {holders[0].table.name}.",
+            InAll(None, _count(unlabelled), matched.size),
+            "Check that the files spell ids alike (007 is not 7), or set `unlabelled: drop` to leave such rows out.",
         )
     return truth.values, unlabelled
 
@@ -115,9 +117,10 @@ def _check_labels(config: Config, part: Part, cells: Cells, classes: Classes) ->
         row = first(cells.blank) or 0
         written = column.shown(row) if column and column.cells is None else "a blank"
         found = "blank" if written == "a blank" else f"{written}, which among numbers is a blank"
-        raise InputError(
-            f"{part.where(row, column)}: the label is {found}. In all, {_count(cells.blank):,} of {part.size:,} rows"
-            " have none.\nSet `unlabelled: drop` to leave such rows out."
+        raise CountedError(
+            f"{part.where(row, column)}: the label is {found}.",
+            InAll(part.run, _count(cells.blank), part.size),
+            "Set `unlabelled: drop` to leave such rows out.",
         )
 
 
@@ -144,7 +147,9 @@ def _ids_and_units(
         return ids if keep is None else ids.take(from_numpy(keep))
 
     def positions() -> pa.ChunkedArray:
-        return kept(pa.chunked_array([from_numpy(np.arange(1, matched.size + 1, dtype=np.int32))]))
+        end = matched.start + matched.size + 1
+        numbers = np.arange(matched.start + 1, end, dtype=np.int32 if end < 2**31 else np.int64)
+        return kept(pa.chunked_array([from_numpy(numbers)]))
 
     ids = positions() if matched.ids is None else kept(matched.ids)
     if not needed:
