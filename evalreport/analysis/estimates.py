@@ -19,6 +19,7 @@ from evalreport.tasks.task import series
 
 # Holm's method asks for p below 0.05 / tests. Past this many, that is further into the tail than DeLong's p is right.
 TESTS_FOR_NORMAL_TAILS = 10
+RANK_METRICS = ("roc_auc", "average_precision", "ks", "spearman")  # and their means over classes
 
 
 @dataclass
@@ -35,7 +36,7 @@ def tabulate(plan: Plan, policies: Sequence[Policy], scopes: Iterable[tuple[Slic
         # Undefined values travel as NaN, and are given their reasons at the end.
         with np.errstate(all="ignore"):
             for metric, sample in _samples(plan, name, scope):
-                _Rows(plan, policies, name, scope.rows, metric, sample).add_to(tables)
+                _Rows(plan, policies, name, scope, metric, sample).add_to(tables)
     if plan.level is not None:
         _adjust(tables, plan.level)
     return tables
@@ -70,11 +71,13 @@ class _Rows:
         plan: Plan,
         policies: Sequence[Policy],
         name: Slice | None,
-        rows: int,
+        scope: ScopeTally,
         metric: Metric,
         sample: Sample | None,
     ) -> None:
-        self.plan, self.name, self.rows, self.metric, self.sample = plan, name, rows, metric, sample
+        self.plan, self.name, self.rows, self.metric, self.sample = plan, name, scope.rows, metric, sample
+        of_ranks = metric.interval == "quantile" or metric.name.startswith(RANK_METRICS)
+        self.banding = ", ranks in bands" if scope.banded and of_ranks else ""
         self.givers = plan.givers[metric.name]
         self.models = [plan.predictions.models[model].name for model in self.givers]
         self.classes: Sequence[str | None] = plan.predictions.classes if metric.per_class else [None]
@@ -120,7 +123,7 @@ class _Rows:
                 _listed(found.se, defined),
                 _listed(found.df, spans),
             ]
-            method, shaky = found.method, spans & (self.sample.shaky | self.doubtful)
+            method, shaky = found.method + self.banding, spans & (self.sample.shaky | self.doubtful)
         places = product(enumerate(self.models), enumerate(self.classes))
         columns = zip(places, _listed(self.value, defined), shaky.ravel().tolist(), *bounds, strict=True)
         for ((position, model), (cls, class_name)), value, approximate, low, high, se, df in columns:
@@ -161,7 +164,7 @@ class _Rows:
         if self.sample and self.level:
             found = paired.compare(self.sample, models, against, self.level)
             tested = [found.low, found.high, found.gain_low, found.gain_high, found.df, found.p, found.tail_p]
-            method = found.method
+            method = found.method + self.banding
             shaky |= np.isfinite(found.low + change) & (found.shaky | self.doubtful[models] | self.doubtful[against])
         listed = (_listed(values, np.isfinite(change)) for values in (change, gain, *tested))
         columns = zip(*listed, shaky.ravel().tolist(), strict=True)

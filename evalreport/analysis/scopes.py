@@ -22,6 +22,7 @@ class ScopeTally:
     rows: int
     tallies: list[Tally]  # one for each output; none if no row has any weight
     own_blocks: bool
+    banded: bool = False  # whether rows with nearly the same score were ranked as one
 
     def __add__(self, other: "ScopeTally") -> "ScopeTally":
         both = [first + second for first, second in zip(self.tallies, other.tallies, strict=False)]

@@ -35,17 +35,14 @@ def check(path: Path) -> None:
 
     config = load(path)
 
-    from evalreport.analysis.plan import make_plan
-    from evalreport.inputs.describe import describe
-    from evalreport.inputs.read import read_aligned
+    from evalreport.cluster.run import checked
     from evalreport.render.style import load_style
 
     load_style(config.report)
     with progress(True) as step:
         step("Reading predictions")
-        aligned = read_aligned(config)
-    make_plan(config, aligned.predictions)
-    print(describe(config, aligned))
+        understood = checked(config)
+    print(understood)
 
 
 def history(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """What `evalreport check` prints: how the config and its files were understood."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,20 +9,38 @@ from evalreport.config.messages import quoted
 from evalreport.config.schema import Config, Rule
 from evalreport.config.secrets import mask_secrets
 from evalreport.inputs.align.parts import Part
-from evalreport.inputs.read import Aligned
-from evalreport.predictions import Model
+from evalreport.predictions import Array, Model, Predictions, Rows
 
 _MOST_MODELS = 50
 
 
-def describe(config: Config, aligned: Aligned) -> str:
-    facts = list(_facts(config, aligned))
+@dataclass(frozen=True)
+class Labels:
+    """The rows of each class or, without classes, the range. Partitions' labels add up."""
+
+    counts: Array
+    low: float = 0
+    high: float = 0
+
+    def __add__(self, other: "Labels") -> "Labels":
+        return Labels(self.counts + other.counts, min(self.low, other.low), max(self.high, other.high))
+
+
+def labels_of(classes: int, rows: Rows) -> Labels:
+    truth = rows.truth
+    if not classes:
+        return Labels(np.zeros(0), truth.min(), truth.max())
+    return Labels(truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, minlength=classes))
+
+
+def describe(config: Config, predictions: Predictions, parts: Sequence[Part], labels: Labels) -> str:
+    facts = list(_facts(config, predictions, labels))
     width = max(len(name) for name, _ in facts)
     lines = [f"{name:<{width}}  {text}" for name, text in facts]
-    first_parts = {part.run.model: part for part in reversed(aligned.parts)}
+    first_parts = {part.run.model: part for part in reversed(parts)}
     if config.truth:
         lines += ["", f"Truth: {first_parts[''].table.name}", f"  {_columns(first_parts[''])}"]
-    models = aligned.predictions.models
+    models = predictions.models
     for model in models[:_MOST_MODELS]:
         baseline = " (baseline)" * (len(models) > 1 and model.name == (config.baseline or models[0].name))
         part = first_parts[model.name]
@@ -32,21 +51,19 @@ def describe(config: Config, aligned: Aligned) -> str:
     return mask_secrets("\n".join(lines))
 
 
-def _facts(config: Config, aligned: Aligned) -> Iterator[tuple[str, str]]:
-    predictions, truth = aligned.predictions, aligned.rows.truth
+def _facts(config: Config, predictions: Predictions, labels: Labels) -> Iterator[tuple[str, str]]:
     yield "Task", config.task
     yield "Rows", f"{predictions.rows:,}, matched by {predictions.matched_by}"
     if predictions.unlabelled or predictions.dropped:
         yield "Left out", f"{predictions.unlabelled:,} without a label, {predictions.dropped:,} without a prediction"
     if config.task == "regression":
-        yield "Labels", f"from {truth.min():g} to {truth.max():g}"
+        yield "Labels", f"from {labels.low:g} to {labels.high:g}"
     else:
         names = predictions.classes
-        counts = truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, minlength=len(names))
-        shown = ", ".join(f'"{name}" ({count:,})' for name, count in zip(names[:12], counts, strict=False))
+        shown = ", ".join(f'"{name}" ({count:,})' for name, count in zip(names[:12], labels.counts, strict=False))
         yield "Classes", shown + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
     if config.task == "binary":
-        yield "Positive class", f'"{predictions.classes[1]}", {truth.mean():.1%} of the rows'
+        yield "Positive class", f'"{predictions.classes[1]}", {labels.counts[1] / predictions.rows:.1%} of the rows'
     if predictions.groups is not None:
         yield "Groups", f"{predictions.groups:,}"
     for slicing in predictions.slicings:

@@ -1,8 +1,7 @@
 import pytest
 
+from evalreport.cluster.run import checked
 from evalreport.errors import InputError
-from evalreport.inputs.describe import describe
-from evalreport.inputs.read import read_aligned
 
 SEEDS = 'columns: {repeat: seed}\nmodels: {path: "runs/{model}/seed{seed}/p.csv"%s}\n'
 
@@ -99,7 +98,7 @@ def test_check_says_what_was_understood(configured):
         t="ID,label,s 1,ill,n 2,well, 3,well,n",
         a="id,p 1,0.5 2,0.5 3,0.5 4,0.5",
     )
-    text = describe(config, read_aligned(config))
+    text = checked(config)
     for words in ("3, matched by id", "1 without a label", '"well" (2), "ill" (1)', '"ill", 33.3%', '"n", "(blank)"'):
         assert words in text
     assert 'id from "ID"' in text and 'score from "p"' in text and "the threshold is 0.3" in text

@@ -1,0 +1,16 @@
+"""The same analysis on a Dask cluster. Only `run` and `memory` can be imported without Dask.
+
+run         a config → its rows, here or on a cluster
+memory      whether a job can fit in this machine
+workers     the connection, and how work is handed out and merged
+chunks      files and row groups → tables on the workers, and a small summary of each
+layout      which chunks hold the same rows
+shuffle     rows to the partition of their id, where no chunks do
+pieces      some rows of a file, which know where they came from
+partitions  tables that hold the same ids → Rows
+faults      the partitions' errors → the one that a single machine would give
+read        those steps in order
+bands       sketches of scores → rungs, and how far a metric on them can be from exact
+passes      what a worker does with its rows
+rowset      those passes in order, as the analysis asks for them
+"""
