@@ -18,8 +18,16 @@ def read_frame(frame: Any, name: str, want: Want) -> Piece:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame, name, want)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(frame, polars.DataFrame):
+        # Unwanted columns are not converted: that takes time, and Arrow lacks some of Polars' types.
+        unread = [n for n, kind in frame.schema.items() if kind != polars.Struct and not want(tidy_name(n))]
+        frame = frame.with_columns(polars.lit(None).alias(n) for n in unread) if unread else frame
     if hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "dtype") and not hasattr(frame, "chunks"):
-        return from_arrow(frame if isinstance(frame, pa.Table) else pa.table(frame), want, name)
+        try:
+            return from_arrow(frame if isinstance(frame, pa.Table) else pa.table(frame), want, name)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{name}: a column's type cannot be read ({error}).\nCast it to text.") from None
     raise InputError(
         f"A {type(frame).__name__} cannot stand for a file.\nGive a path, or a pandas, Polars or Arrow table."
     )
@@ -39,7 +47,7 @@ def _from_pandas(frame: "pd.DataFrame", name: str, want: Want) -> Piece:
 
 
 def _column(series: Any) -> pa.ChunkedArray:
-    if series.dtype.kind == "f" and not hasattr(series.dtype, "na_value"):
+    if series.dtype in ("float32", "float64"):
         return pa.chunked_array([pa.array(series.to_numpy())])  # NaN is dealt with once, for all formats
     try:
         array = pa.array(series, from_pandas=True)

@@ -27,10 +27,6 @@ class BadRow(Exception):
 
 def decoded(part: Part, encoding: str, errors: str = "strict") -> Generator[bytes, None, None]:
     """The file in UTF-8, without a byte-order mark and with every line ending in a line feed."""
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise InputError(f"{part.name}: `encoding: {encoding}` is not known.\nTry utf-8, cp1252 or utf-16.") from None
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     with part.open() as file:
         offset = 0

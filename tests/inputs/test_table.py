@@ -123,7 +123,7 @@ def test_taken_rows_know_their_lines(tmp_path):
 def test_tables_in_memory_agree_and_stay_as_they_were():
     frame = pd.DataFrame(ROWS, columns=list(KINDS))
     indexed, before = frame.set_index("id"), frame.copy()
-    polars = pl.from_pandas(frame)
+    polars = pl.from_pandas(frame).with_columns(unread=pl.lit(1, pl.Int128))
     coded = polars.with_columns(pl.col("label").cast(pl.Categorical))
     for source in (frame, indexed, frame.convert_dtypes(), frame.astype(object), polars, coded, pa.table(frame)):
         assert rows(read(None, source)) == ROWS

@@ -1,11 +1,12 @@
 """One module a format. Each has `SUFFIXES` and `read(part, keys, want) -> Piece`, and is found by being here."""
 
 import importlib
-import lzma
 import pkgutil
 import zlib
 from collections.abc import Callable
 from functools import cache
+from json import JSONDecodeError
+from lzma import LZMAError
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -19,6 +20,7 @@ from evalreport.inputs.text_blocks import BadRow
 
 Reader = Callable[[Part, FileKeys, Want], Piece]
 
+_UNREADABLE = (OSError, EOFError, UnicodeError, JSONDecodeError, pa.ArrowException, BadZipFile, LZMAError, zlib.error)
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 
 
@@ -38,7 +40,7 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
         raise bad.explained(part, keys.encoding) from None
     except MemoryError:
         raise
-    except (OSError, EOFError, pa.ArrowException, BadZipFile, lzma.LZMAError, zlib.error) as error:
+    except _UNREADABLE as error:
         if isinstance(error, OSError) and error.errno:
             raise InputError(f"{part.name}: cannot be read ({error.strerror}).") from None
         raise damaged(part, error) from None

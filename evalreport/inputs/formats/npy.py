@@ -1,6 +1,7 @@
 """numpy's .npy, never unpickled. It has no names, so `header` gives one for each column, or one for whole rows."""
 
 import math
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def load(part: Part) -> NDArray[Any]:
             if file.size() - file.tell() < math.prod(shape) * dtype.itemsize:
                 raise ValueError(f"too short for shape {shape}")
             flat = np.frombuffer(file.read_buffer(), dtype, math.prod(shape))
-        except ValueError as error:
+        except (ValueError, SyntaxError, TokenError) as error:
             raise damaged(part, error) from None
     return flat.reshape(shape, order="F" if by_column else "C")
 
@@ -65,4 +66,11 @@ def _column(array: NDArray[Any]) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(_column(array.ravel()), array.shape[1])
     if array.dtype.kind in "biuf":
         return from_numpy(array.astype(np.float64) if array.dtype.itemsize > 8 else array)
+    if array.dtype.kind == "U" and len(array):
+        letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+        if letters.max() < 128:  # ASCII needs no encoding, which Arrow does value by value
+            letters, lengths = letters.astype(np.uint8), np.strings.str_len(array).astype(np.int32)
+            data = letters[np.arange(letters.shape[1], dtype=np.int32) < lengths[:, None]]
+            offsets = np.cumulative_sum(lengths, dtype=np.int32, include_initial=True)
+            return pa.StringArray.from_buffers(len(array), pa.py_buffer(offsets), pa.py_buffer(data))
     return pa.array(array)

@@ -36,8 +36,11 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
 
     with part.open() as file:
         packed = io.BytesIO(file.read())
-    if zipfile.is_zipfile(packed):
-        _refuse_oversize(part, zipfile.ZipFile(packed))
+    try:
+        if zipfile.is_zipfile(packed):
+            _refuse_oversize(part, zipfile.ZipFile(packed))
+    except (ValueError, NotImplementedError) as error:
+        raise damaged(part, error) from None
     packed.seek(0)
     try:
         with CalamineWorkbook.from_filelike(packed) as book:

@@ -138,6 +138,12 @@ def test_npy_as_columns_or_as_lists(tmp_path, stored):
     assert "damaged" in refusal(lambda: saved(tmp_path, (tmp_path / "a.npy").read_bytes()[:-1], "a.npy"))
 
 
+@pytest.mark.parametrize("names", [["cat", "", "e"], ["cat", "", "é"]])
+def test_npy_of_text(tmp_path, names):
+    np.save(tmp_path / "a.npy", np.array(names))
+    assert read(tmp_path, "a.npy", header=["label"]).text("label").to_pylist() == ["cat", None, names[2]]
+
+
 def test_nothing_is_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{"a": 1}]))
     assert "pickled" in refusal(lambda: read(tmp_path, "a.npy", header=["label"]))
