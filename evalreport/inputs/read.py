@@ -100,7 +100,7 @@ def _validation_config(config: Config, part: Part, rule: Rule) -> Config:
     reading = part.reading
     columns: dict[Any, Any] = reading.keys.columns | {"group": None}
     if config.truth and not part.of("label"):
-        columns["label"] = config.keys_of(config.truth).columns.get("label", "label")
+        columns["label"] = config.keys_of(config.truth).columns.get("label") or "label"
     path = (
         rule.fit_on.replace("{model}", reading.model) if reading.model and isinstance(rule.fit_on, str) else rule.fit_on
     )

@@ -59,6 +59,8 @@ class Reading:
     def _choices(self) -> dict[str, str | list[str] | dict[str, str] | None]:
         choices = {str(role): choice for role, choice in self.keys.columns.items()}
         if self.is_truth:
+            if choices.get("label", "") is None:  # at the top level, `label: null` lets the truth settle it for all
+                del choices["label"]
             return {role: choice for role, choice in choices.items() if role in _TRUTH_ROLES}
         # Beside a truth file, a submission's column often has the name of the truth's.
         if self.config.truth and choices.get("label") in [choices.get(role) or "" for role in OUTPUT_ROLES]:

@@ -106,6 +106,11 @@ def test_a_model_s_blank_label_does_not_contradict_the_truth(read):
     assert read("", t="id,label 1,1 2,0", a="id,label,score 1,,0.5 2,0,0.5")[0].rows == 2
 
 
+def test_label_null_at_the_top_level_lets_the_truth_settle_it(read):
+    _, rows = read("columns: {label: null}", t="id,label 1,1 2,0", a="id,label,score 1,0,0.5 2,1,0.5")
+    assert rows.truth.tolist() == [True, False]
+
+
 def test_missing_multilabel_answers_are_wrong_for_every_class(read):
     predictions, rows = read("task: multilabel\nmissing: wrong", t="id,label 1,x 2,y", a="id,prediction 1,x")
     assert rows.outputs[0].predicted.tolist() == [[1, 0], [1, 0]]
