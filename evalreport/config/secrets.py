@@ -4,10 +4,10 @@ import re
 
 _MASK = "***"
 # A password may itself hold "@" or "/", so it runs to the last "@". Digits and a slash are a port instead.
-_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//|:\w+://)(?P<secret>[^\s\"]{1,2048})(?=@)")
+_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//|:\w+://)(?P<secret>(?:(?!://)[^\s\"])+)(?=@)")
 # Other schemes put a container or a user there; on the web it is a token.
 _TOKEN = re.compile(r"(?P<kept>https?://)(?P<secret>[^\s/:@\"']{1,2048})(?=@[^\s/@:]*(?::\d+)?(?:[/\s\"']|$))", re.I)
-_QUERY = re.compile(r"(?P<kept>://[^\s?\"']{0,2048}\?)(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))")
+_QUERY = re.compile(r"(?P<kept>://(?:(?!://)[^\s?\"'])*\?)(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))")
 _VARIABLES = re.compile(r"(&?([\w-]+=)?\$\{\w+\})+")
 
 

@@ -147,7 +147,7 @@ def many_classes(config: Config, labels: Mapping[str, Counter[str]], headed: Ite
     if len(found) > MAX_CLASSES:
         raise InputError(f"{file}: there are {len(found):,} classes, and the limit is {MAX_CLASSES:,}.")
     if not found:
-        raise InputError(f"{file}: no row has any class. List them under `classes`.")
+        raise InputError(f"{file}: the labels name no class. Check the label column, or list the `classes`.")
     return Classes(tuple(in_order(found.values())), tuple(in_order(found.values())))
 
 
