@@ -18,22 +18,26 @@ _CHART_IMPORTS = ["matplotlib.figure", "matplotlib.backends.backend_svg", "evalr
 
 
 def slow_imports(formats: Sequence[str]) -> list[str]:
-    """What a second core should import ahead of `make_files`."""
+    """What a second core should import ahead of `start_files`."""
     if "pdf" in formats:
         return [*_CHART_IMPORTS, "evalreport.render.pdf", "weasyprint"]
     return _CHART_IMPORTS if "html" in formats else []
 
 
-def make_files(result: Result, formats: Sequence[str], core: SecondCore | None = None) -> Made:
-    """The files by name, and why the PDF is not among them if this machine cannot make one."""
+def start_files(result: Result, formats: Sequence[str], core: SecondCore | None = None) -> Callable[[], Made]:
+    """Gives the function that finishes the work: it returns the files by name, and why the PDF is missing if it is."""
     saved = result_json.dump(result)
     reports: Callable[[], Made] = partial(_reports, result, formats, saved)
     if core and slow_imports(formats):
         reports = core.start(_reports, _portable(result), formats, saved if "pdf" in formats else b"")
     made = {"json": saved} | {name: make(result) for name, make in _TEXTS.items() if name in formats}
-    drawn, problems = reports()
-    made |= drawn
-    return {file: made[name] for name, file in FILE_NAMES.items() if name in formats and name in made}, problems
+
+    def finish() -> Made:
+        drawn, problems = reports()
+        ready = made | drawn
+        return {file: ready[name] for name, file in FILE_NAMES.items() if name in formats and name in ready}, problems
+
+    return finish
 
 
 def index_page(runs: Sequence[RunSummary]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalreport.config import Config
 from evalreport.errors import RunError
-from evalreport.outputs import index_page, make_files
+from evalreport.outputs import index_page, start_files
 from evalreport.result import Result
 from evalreport.second_core import SecondCore
 from evalreport.tracking.runs import Stored, open_run, read_runs
@@ -63,17 +63,24 @@ def beside(result: Evaluated, folder: Path) -> tuple[Evaluated, Stored]:
     from evalreport.analysis.history import with_history
 
     stored = read_runs(folder)
-    return with_history(result, result.config.gates, stored.runs, stored.damaged, partial(open_run, folder)), stored
+    return with_history(result, result.config, stored.runs, stored.damaged, partial(open_run, folder)), stored
 
 
 def record(result: Evaluated, folder: Path, formats: Sequence[str], core: SecondCore | None = None) -> Written:
     """Store the result as a new run. Nothing touches the disk until every file is made."""
-    from evalreport.tracking.store import add_run
-
     config = result.config
     result, stored = beside(result, folder)
-    files, problems = make_files(result, [*formats, "json"], core)
-    run = add_run(folder, result, files, seen=stored, keep=config.output.keep, index=index_page)
+    finish = start_files(result, [*formats, "json"], core)
+
+    # While the other core draws.
+    from evalreport.tracking.store import add_run
+    from evalreport.tracking.tables import changed_rows_csv, made_ahead
+
+    changed = made_ahead(changed_rows_csv(result.changed_rows())) if result.changed_rows else None
+    index_page([])  # compiles its template
+
+    files, problems = finish()
+    run = add_run(folder, result, files, changed, seen=stored, keep=config.output.keep, index=index_page)
     if config.mlflow:
         from evalreport.tracking.mlflow_log import log_run
 
@@ -88,6 +95,6 @@ def rebuild(result: Result, folder: Path, formats: Sequence[str], core: SecondCo
     """Write a saved result as it stands."""
     from evalreport.tracking.store import put_files
 
-    files, problems = make_files(result, formats, core)
+    files, problems = start_files(result, formats, core)()
     put_files(folder, files)
     return Written(result, [folder / name for name in files], None, problems)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import matplotlib
 import pandas as pd
 import pytest
@@ -51,3 +53,10 @@ def test_a_loaded_result_is_written_as_it_stands_and_is_no_new_run(tmp_path):
 def test_every_public_name_is_there_and_documented():
     assert all(getattr(evalreport, name).__doc__ for name in evalreport.__all__)
     assert not hasattr(evalreport, "evalute")
+
+
+def test_the_documented_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "python-api.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert (names["again"].verdict, (tmp_path / "roc.svg").exists()) == ("better", True)

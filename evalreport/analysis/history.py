@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from evalreport.analysis.history_gates import judge_history
-from evalreport.config.schema import Gate
+from evalreport.config import Config
 from evalreport.errors import InputError
 from evalreport.result import History, Result, Trend
 from evalreport.summary import RunSummary, moment, summarise
@@ -15,12 +15,13 @@ from evalreport.summary import RunSummary, moment, summarise
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 TREND_PERIODS = 90
+TREND_METRICS = 4  # unless the config names more: each is a chart in every report
 _MOST_NAMED = 5
 
 
 def with_history(
     result: AnyResult,
-    gates: Sequence[Gate],
+    config: Config,
     runs: Sequence[RunSummary],
     damaged: Mapping[str, str],
     open_run: Callable[[str], Result],
@@ -35,15 +36,15 @@ def with_history(
     earlier = [run for run in unlike.pop("", []) if moment(run["period"]) < moment(result.period)]
 
     faults = dict(damaged)
-    if any(gate.against for gate in gates):
-        judged = judge_history(result, gates, _opened(earlier, open_run, faults), left_out=bool(unlike))
+    if any(gate.against for gate in config.gates):
+        judged = judge_history(result, config.gates, _opened(earlier, open_run, faults), left_out=bool(unlike))
         result = replace(result, gates=judged.gates, verdict=judged.verdict)
     if not so_far and not faults:
         return replace(result, history=None)
 
     points = {moment(run["period"]): run for run in earlier if run["id"] not in faults}  # a rerun replaces its point
     history = History(
-        trends=_trends([*points.values(), now][-TREND_PERIODS:]),
+        trends=_trends([*points.values(), now][-TREND_PERIODS:], _main_metrics(result, config)),
         previous=so_far[-1]["period"] if so_far else None,
         changes=list(_changes(so_far[-1], now)) if so_far else [],
         notes=list(_notes(faults, unlike)),
@@ -79,10 +80,14 @@ def _unlike(run: RunSummary, now: RunSummary) -> str:
     return ", ".join(differences)
 
 
-def _trends(runs: list[RunSummary]) -> list[Trend]:
+def _main_metrics(result: Result, config: Config) -> set[str]:
+    return {*result.shown[:TREND_METRICS], *(config.metrics or ()), *(gate.metric for gate in config.gates)}
+
+
+def _trends(runs: list[RunSummary], metrics: set[str]) -> list[Trend]:
     trends = []
     for model, values in runs[-1]["values"].items():
-        for metric in values:
+        for metric in filter(metrics.__contains__, values):
             points = [run["values"].get(model, {}).get(metric, (None, None, None)) for run in runs]
             if any(value is not None for value, _, _ in points[:-1]):
                 found, lows, highs = map(list, zip(*points, strict=True))

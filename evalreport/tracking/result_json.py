@@ -59,14 +59,15 @@ def load(path: Path, name: str | None = None) -> Result:
             "It was written by a newer version: upgrade evalreport."
         )
     try:
-        checked = _adapter().validate_python(saved, strict=True)
+        _adapter().validate_python(saved, strict=True)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{name}: is damaged at {place}: {first['msg']}. Run the config again.") from None
-    if key := _inconsistent(checked):
+    if key := _inconsistent(saved):
         raise InputError(f"{name}: is damaged at {key}: it does not fit the rest of the file. Run the config again.")
-    return Result(**{_SAVED[key].name: value for key, value in checked.items()})
+    # The values as they were read, not the validator's reordered copies, so that saving again gives the same bytes.
+    return Result(**{field.name: saved[key] for key, field in _SAVED.items() if key in saved})
 
 
 def _inconsistent(saved: dict[str, Any]) -> str | None:

@@ -31,7 +31,6 @@ from evalreport.tracking.runs import (
     read_runs,
     run_names,
 )
-from evalreport.tracking.tables import changed_rows_csv
 
 INDEX = "index.html"
 _WORK = ".evalreport"
@@ -43,6 +42,7 @@ def add_run(
     folder: Path,
     result: Result,
     files: Mapping[str, bytes],
+    changed_rows: Iterable[bytes] | None,
     *,
     seen: Stored,
     keep: int | None,
@@ -52,7 +52,7 @@ def add_run(
     with _explained(folder), _turn(folder) as stage:
         names = run_names(folder)
         run = folder / RUNS / _next_id(names)
-        summary = _stage_run(stage / "run", run.name, result, files)
+        summary = _stage_run(stage / "run", run.name, result, files, changed_rows)
 
         unchanged = names == sorted([*(s["id"] for s in seen.runs), *seen.damaged])
         earlier = (seen if unchanged else read_runs(folder)).runs
@@ -127,11 +127,13 @@ def _next_id(names: list[str]) -> str:
     return time.strftime(RUN_ID_FORMAT)
 
 
-def _stage_run(run: Path, run_id: str, result: Result, files: Mapping[str, bytes]) -> RunSummary:
+def _stage_run(
+    run: Path, run_id: str, result: Result, files: Mapping[str, bytes], changed_rows: Iterable[bytes] | None
+) -> RunSummary:
     run.mkdir()
     _stage_files(run, {**files, "config.yaml": result.provenance["config"].encode()})
-    if result.changed_rows and result.changes:
-        _write(run / "changed_rows.csv", changed_rows_csv(result.changed_rows()))
+    if changed_rows:
+        _write(run / "changed_rows.csv", changed_rows)
     sizes = {file.name: file.stat().st_size for file in sorted(run.iterdir())}
     summary = summarise(result, run_id, sizes, zlib.crc32(files[RESULT]))
     _write(run / SUMMARY, [strict_json(summary), b"\n"])

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from evalreport.result import Result, Slice
@@ -56,6 +57,15 @@ def changed_rows_csv(parts: Iterable[pa.Table]) -> Iterator[bytes]:
         piece = io.BytesIO()
         write_csv(safe, piece, WriteOptions(include_header=number == 0, batch_size=16_384))
         yield piece.getvalue()
+
+
+def made_ahead(pieces: Iterator[bytes], most: int = 64 << 20) -> Iterator[bytes]:
+    """The same pieces, of which about `most` bytes are made now and the rest when they are written."""
+    ready = []
+    while most > 0 and (piece := next(pieces, None)) is not None:
+        ready.append(piece)
+        most -= len(piece)
+    return chain(ready, pieces)
 
 
 def slice_text(which: Slice | None) -> str:

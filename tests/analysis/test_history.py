@@ -26,6 +26,13 @@ def test_a_rerun_replaces_its_point_and_later_periods_are_left_out(tmp_path):
     assert all(low < v < high for low, v, high in zip(found["lows"], found["values"], found["highs"], strict=True))
 
 
+def test_every_metric_that_the_config_names_has_a_trend(tmp_path):
+    metrics = ["accuracy", "recall", "precision", "f1", "mcc", "npv"]
+    for day in (1, 2):
+        history = night(tmp_path, day, metrics=metrics).result.history
+    assert {trend["metric"] for trend in history["trends"]} == set(metrics)
+
+
 def test_what_changed_since_the_previous_run(tmp_path):
     path = config_file(tmp_path / "c.yaml").with_suffix(".csv")
     night(tmp_path, 1, str(path))

@@ -7,9 +7,9 @@ import pytest
 import evalreport
 from evalreport.result import Result
 from evalreport.tracking.result_json import dump
-from tests.nights import config, night, predictions, saved
+from tests.nights import config, night, predictions
 
-FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_1 = Path(__file__).parent / "format_1.json"
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,16 @@ def test_every_task_writes_what_the_loader_accepts(task, tmp_path):
     else:
         given = config(data, **keys)
     evalreport.write(evalreport.evaluate(given, history=tmp_path), tmp_path, ["json"])
-    assert json.loads(dump(evalreport.load(tmp_path))) == saved(tmp_path)
+    assert dump(evalreport.load(tmp_path)) == (tmp_path / "result.json").read_bytes()
+
+
+def test_a_result_stored_in_format_1_still_renders_and_serves_as_history(tmp_path):
+    stored = evalreport.load(FORMAT_1)
+    evalreport.write(stored, tmp_path / "runs" / "old", ["html", "json", "csv", "md", "junit"])
+    assert stored.title in (tmp_path / "runs" / "old" / "report.html").read_text(encoding="utf-8")
+    trend = night(tmp_path, 9).result.history["trends"][0]
+    assert trend["periods"] == [stored.period, "2026-03-09"]
+    assert trend["values"][0] == stored.estimate(trend["model"], trend["metric"])["value"]
 
 
 def test_the_json_is_strict(result):
