@@ -96,13 +96,13 @@ def _operating_points(sheet: Sheet, plot: Plot, result: Result, curves: Sequence
     return with_curve
 
 
-def _sweeps(result: Result) -> list[Sweep]:
-    return [sweep for sweep in result.charts.get("sweeps", []) if sweep["thresholds"]]
+def _sweeps(result: Result, metric: str) -> list[Sweep]:
+    return [sweep for sweep in result.charts.get("sweeps", []) if metric in sweep["values"]]
 
 
-@chart(lambda result: each_featured(result, _sweeps(result)))
+@chart(lambda result: each_featured(result, _sweeps(result, "f1")))
 def threshold(sheet: Sheet, result: Result, model: str) -> Words:
-    sweep = of_model(_sweeps(result), model)[0]
+    sweep = of_model(_sweeps(result, "f1"), model)[0]
     look = model_heading(sheet, result, model)
     plot = sheet.plot(_threshold_scale(result, sweep), unit(""), min(sheet.width * 0.42, 130))
     keys = {
@@ -147,14 +147,14 @@ def _threshold_line(sheet: Sheet, plot: Plot, result: Result, model: str) -> Non
 
 def _cost_variants(result: Result) -> Variants:
     """Probabilities share an axis. Raw scores each have their own units."""
-    costed = [sweep for sweep in _sweeps(result) if "cost" in sweep["values"]]
+    costed = _sweeps(result, "cost")
     raw = [sweep for sweep in costed if _is_raw(result, sweep["model"])]
     return once(len(raw) < len(costed)) + each_featured(result, raw)
 
 
 @chart(_cost_variants)
 def cost(sheet: Sheet, result: Result, model: str | None = None) -> Words:
-    costed = [sweep for sweep in _sweeps(result) if "cost" in sweep["values"]]
+    costed = _sweeps(result, "cost")
     sweeps = of_model(costed, model) if model else [s for s in costed if not _is_raw(result, s["model"])]
     series = {s["model"]: (np.array(s["thresholds"]), np.array(s["values"]["cost"], float)) for s in sweeps}
     looks = theme.looks(result)
@@ -211,6 +211,6 @@ def scores(sheet: Sheet, result: Result, model: str) -> Words:
     _threshold_line(sheet, plot, result, model)
     return Words(
         "Scores by class",
-        "Bars are shares of each class's rows: the less the upper and lower ones overlap, the better they are parted.",
+        "Bars are shares of each class's rows: the less the upper and lower ones overlap, the better.",
         f"The scores of {model} for each true class. Medians: {'; '.join(medians)}.",
     )

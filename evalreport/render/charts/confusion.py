@@ -54,7 +54,7 @@ def confusion(sheet: Sheet, result: Result, model: str) -> Words:
     _grid(sheet, result, matrix, strengths, numbers.count, "most confused")
     return Words(
         "Confusion matrix",
-        "Each row is a true class: the diagonal holds right answers, and a dark cell off it is a common mistake.",
+        "Each row is a true class: right answers lie on the diagonal, and a strong colour off it is a common mistake.",
         f"Confusion matrix of {model}. The commonest mistakes: {_largest(result, cells, numbers.count)}.",
     )
 

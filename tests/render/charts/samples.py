@@ -134,6 +134,8 @@ SAMPLES = {
     "two": lambda: with_history(
         binary(["production", "candidate"], costs={"fp": 1, "fn": 5}, slices=["region"], gates=GATES), 14
     ),
+    "raw scores": lambda: binary(["old", "new"], 100, scores="raw"),
+    "one row": lambda: binary(["old", "new"], 1, positive="1", costs={"fp": 1, "fn": 1}),
     "hostile": lambda: binary(HOSTILE),
     "no intervals": lambda: binary([LONG.format(1), LONG.format(2)], slices=["shop"], intervals=False),
     "many slices": lambda: binary(["old", "new"], 3000, slices=["shop"]),
