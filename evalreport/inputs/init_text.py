@@ -70,14 +70,13 @@ def config_text(draft: Draft, config_path: Path) -> str:
 
 
 def _task_lines(draft: Draft) -> Iterator[str]:
-    labels, output = draft.labels, draft.models[0].output
+    labels = draft.labels
     shown_classes = ", ".join(labels.classes[:5]) + (", ..." if len(labels.classes) > 5 else "")
     held = f"{len(labels.classes):,} classes ({shown_classes})" if labels.classes else "amounts"
     yield _line("task", labels.task, f'"{labels.column}" holds {held}')
     if labels.doubt:
         yield f"# CHECK: {labels.doubt}."
-    renamed = _classes(labels, output)
-    if renamed:
+    if renamed := next(filter(None, (_classes(labels, model.output) for model in draft.models)), None):
         yield _line("classes", renamed, "CHECK: in the order of the scores")
     if labels.task == "binary" and labels.counts:
         positive = labels.evident_positive or _likely_positive(draft)
@@ -95,6 +94,8 @@ def _classes(labels: Labels, output: Output) -> list[str] | dict[str, str] | Non
     coded = all(name.isdigit() for name in labels.classes)
     if output.width:
         by_place = coded and max(map(int, labels.classes), default=0) < output.width
+        if len(labels.columns) > 1:
+            return list(labels.counts)  # as the truth's columns stand
         return [str(place) for place in range(output.width)] if by_place else labels.classes
     if output.classes and coded and not set(labels.classes) <= set(output.classes):
         return {str(place): name for place, name in enumerate(output.classes)}

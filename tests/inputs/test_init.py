@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import fsspec
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -41,6 +42,7 @@ MULTILABEL = {
     "joined names": {"a.csv": "label,prediction\nx|y,x\ny,y\n"},
     "columns": {"a.csv": "label_x,label_y,p_x,p_y\n1,1,0.9,0.2\n0,1,0.1,0.8\n"},
     "bare columns": {"gold.csv": "id,x,z\n1,1,1\n2,0,1\n", "a.csv": "id,z,x\n2,0.8,0.1\n1,0.2,0.9\n"},
+    "array": {"gold.csv": "z,x\n1,1\n0,1\n", "a.npy": np.array([[0.9, 0.2], [0.1, 0.8]])},
     "ticks": {"a.jsonl": '{"label": [1, 1], "logits": [2, -1.5]}\n{"label": [0, 1], "logits": [-2, 1]}\n'},
 }
 
