@@ -1,8 +1,7 @@
 """Draws a report's charts and arranges them in rows."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 
 from evalreport.render import charts, words
 from evalreport.render.blocks import Figure, Figures, Panel
@@ -44,12 +43,17 @@ def _draw(result: Result, id: str, name: str, which: dict[str, str], width: floa
 def _merge(alike: list[Figure]) -> Figure:
     """“F1 by class” and “Recall by class” become “F1 and recall by class”."""
     titles = [title.split() for title in dict.fromkeys(figure.title for figure in alike)]
-    start = len(commonprefix([title[:-1] for title in titles]))
-    end = len(commonprefix([title[:start:-1] for title in titles]))
+    start = _shared([title[:-1] for title in titles])
+    end = _shared([title[:start:-1] for title in titles])
     own = [" ".join(title[start : len(title) - end]) for title in titles]
     listed = words.listed([own[0], *(own[1:] if start else map(words.lowered, own[1:]))], 8)
     title = " ".join([*titles[0][:start], listed, *titles[0][len(titles[0]) - end :]])
     return Figure(title, max((figure.hint for figure in alike), key=len), [figure.panels[0] for figure in alike])
+
+
+def _shared(titles: list[list[str]]) -> int:
+    """How many words they all start with."""
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*titles, strict=False))))
 
 
 def _rows(merged: list[Figure]) -> Iterator[Figures]:

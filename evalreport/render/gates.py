@@ -103,7 +103,7 @@ def line(result: Result, gate: GateResult, name: str) -> str:
     """Recall of “candidate” is 0.03 worse; it must be at most 0.02 worse than the baseline, and misses by 0.01."""
     write = digits(result, gate)
     value, interval = found(gate, write)
-    what = f"{words.label(result, gate['metric'])} of {name}{words.scope(gate)}"
+    what = f"{words.capital(words.label(result, gate['metric']))} of {name}{words.scope(gate)}"
     if gate["value"] is None:
         return f"{what} cannot be judged. {remedy(gate)}"
     stands = "shows no change" if value == "no change" else f"is {value}"
@@ -111,4 +111,6 @@ def line(result: Result, gate: GateResult, name: str) -> str:
     if gate["outcome"] == "inconclusive" or gate["margin"] is None:
         return f"{text}. {remedy(gate)}".strip()
     size = write(abs(gate["margin"]))
-    return f"{text}, and misses by {size}." if gate["outcome"] == "fail" else f"{text}, and has {size} to spare."
+    if gate["outcome"] == "fail":
+        return f"{text}, and misses by {size}."
+    return f"{text}, and just meets that." if size == write(0) else f"{text}, and has {size} to spare."

@@ -10,7 +10,7 @@ from evalreport.result import Result
 _SIGNS = {"good": "✅", "bad": "❌", "open": "❔", "plain": "📏"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!]")
 # GitHub makes links of mentions, issues, commits and addresses, and pictures of :names:, even after a backslash.
-_LINKED = re.compile(r"@|#(?=\d)|:(?=\S)(?!\d\d\b)|www(?=\.)|\bGH(?=-\d)|\b[0-9a-f](?=[0-9a-f]{6,39}\b)", re.IGNORECASE)
+_LINKED = re.compile(r"@|#(?=\d)|:(?=\S)|www(?=\.)|\bGH(?=-\d)|\b[0-9a-f](?=[0-9a-f]{6,39}\b)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 

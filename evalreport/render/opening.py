@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from evalreport.render import cells, gates, numbers, theme, words
-from evalreport.render.blocks import Cell, Column, Fact, Table
+from evalreport.render.blocks import Cell, Column, Fact, Table, Text
 from evalreport.render.reason import reason, standing
 from evalreport.result import GateResult, ModelInfo, Result
 
+DESCRIPTION_LIMIT, WARNING_LIMIT, WARNINGS = 280, 400, 2
 # The word, the tone and the sign of each verdict.
 VERDICTS = {
     "passed": ("Passed", "good", "✓"),
@@ -18,7 +19,7 @@ VERDICTS = {
     "described": ("Measured", "plain", "="),
 }
 _CHOSEN = {
-    "prediction": "decisions are read from the files",
+    "prediction": "decisions come from a column of predictions",
     "top": "the class with the highest score",
     "fixed": "fixed beforehand",
     "folds": "judged on rows that did not choose it",
@@ -49,7 +50,7 @@ def opening(result: Result) -> Opening:
     verdict, tone, sign = VERDICTS[result.verdict]
     return Opening(
         title=words.clip(result.title, 120),
-        description=words.clip(result.description or "", 280),
+        description=words.clip(result.description or "", DESCRIPTION_LIMIT),
         date=words.date(result.period),
         models=_models(result),
         verdict=verdict,
@@ -59,8 +60,22 @@ def opening(result: Result) -> Opening:
         table=_table(result, model),
         findings=_findings(result, ordered),
         evidence=_evidence(result),
-        warnings=[words.clip(note, 400) for note in result.notes[:2]],
+        warnings=[words.clip(note, WARNING_LIMIT) for note in _notes(result)[:WARNINGS]],
     )
+
+
+def overflow(result: Result) -> list[Text]:
+    """In full, what page 1 cuts short or has no room for."""
+    description = result.description or ""
+    notes = [note for index, note in enumerate(_notes(result)) if index >= WARNINGS or len(note) > WARNING_LIMIT]
+    return [Text(description)] * (len(description) > DESCRIPTION_LIMIT) + [Text(note, warning=True) for note in notes]
+
+
+def _notes(result: Result) -> list[str]:
+    notes = result.notes
+    for name, short in words.quoted_names(result).items():
+        notes = [note.replace(f"“{name}”", short) for note in notes]
+    return notes
 
 
 def headline_metrics(result: Result) -> list[str]:
@@ -84,7 +99,7 @@ def focus(result: Result) -> str:
     others = cells.best_first(result)[1:]
     gated = [gate["model"] for gate in gates.worst_first(result) if gate["model"] != result.baseline]
     compared = ((model, result.comparison(model, result.primary)) for model in others)
-    matching = [model for model, comparison in compared if comparison and comparison["outcome"] == result.verdict]
+    matching = [model for model, comparison in compared if cells.outcome_cell(comparison).outcome == result.verdict]
     return [*gated, *matching, *others, result.baseline][0]
 
 
@@ -144,7 +159,9 @@ def worst_slice(result: Result) -> str | None:
     names, metric = words.quoted_names(result), words.term(result, result.primary)
     kind, tried = result.metrics[result.primary]["kind"], words.plural(len(result.slices), "slice")
     if len(result.models) == 1:
-        found = (result.estimate(result.baseline, result.primary, info["slice"]) for info in result.slices)
+        large = [info for info in result.slices if not info["small"]] or result.slices
+        tried = words.plural(len(large), "slice") + ", small ones aside" * (len(large) < len(result.slices))
+        found = (result.estimate(result.baseline, result.primary, info["slice"]) for info in large)
         known = [(estimate["value"], estimate) for estimate in found if estimate and estimate["value"] is not None]
         if not known:
             return None
@@ -182,8 +199,12 @@ def _data(result: Result) -> str:
     if result.task == "binary":
         negative, positive = result.classes
         share = numbers.share(positive["rows"] / (positive["rows"] + negative["rows"] or 1))
-        many = f"{share} by weight" if evidence["weighted"] else f"{numbers.count(positive['rows'])} ({share})"
-        text += f", {many} of them {words.quote(positive['name'])}"
+        many = (
+            f"{share} of their weight"
+            if evidence["weighted"]
+            else f"{numbers.count(positive['rows'])} ({share}) of them"
+        )
+        text += f", {many} {words.quote(positive['name'])}"
     else:
         text += ", weighted" * evidence["weighted"]
         text += f", {words.plural(len(result.classes), 'class', 'classes')}" * bool(result.classes)
@@ -197,18 +218,18 @@ def _thresholds(result: Result) -> str | None:
         return None
     names, featured = words.quoted_names(result), theme.featured(result)
     ways: dict[str, dict[str, list[str]]] = {}
-    for model in result.models:
-        if model["decided_by"] and (len(ways) < 2 or chosen(model) in ways):
-            ways.setdefault(chosen(model), {}).setdefault(threshold(result, model["name"]), []).append(model["name"])
+    # Only two ways of choosing fit, and an optimistic one must be among them.
+    for model in sorted(result.models, key=lambda model: (model["decided_by"] != "all", model["name"] not in featured)):
+        by_value = ways.setdefault(chosen(model), {})
+        by_value.setdefault(threshold(result, model["name"]), []).append(names[model["name"]])
     parts = []
-    for how, by_value in ways.items():
-        if len(by_value) == 1 and sum(map(len, by_value.values())) == len(result.models):
+    for how, by_value in list(ways.items())[:2]:
+        if len(ways) == len(by_value) == 1:
             (value,) = by_value
             return words.sentence(how if value == "none" else f"{value}, {how}")
-        groups = sorted(by_value.items(), key=lambda item: not set(item[1]) & set(featured))
-        each = (f"{value} for {words.listed((names[name] for name in group), 2)}" for value, group in groups)
+        each = (f"{value} for {words.listed(models, 2)}".removeprefix("none ") for value, models in by_value.items())
         parts.append(words.sentence(f"{words.listed(each, 3)}: {how}"))
-    return " ".join(parts) or None
+    return " ".join(parts) + " Other models differ." * (len(ways) > 2)
 
 
 def threshold(result: Result, model: str) -> str:

@@ -45,22 +45,20 @@ def _by_gate(result: Result, gate: GateResult) -> str:
         if gate["binding"]:
             return gates.line(result, gate, name)
         return "No gate failed, but none could be judged, which the config allows."
-    compared = gate["judges"] == "baseline"
-    scores, write = _scores(
-        result, gate["model"], gate["metric"], gates.digits(result, gate), compared, gate["slice"], gate["class"]
-    )
+    write, compared = gates.digits(result, gate), gate["judges"] == "baseline"
+    scores, scale = _scores(result, gate["model"], gate["metric"], write, compared, gate["slice"], gate["class"])
     if gate["judges"] == "history":
         scores = f"{scores[:-1]}, against {write(gate['reference'])} in earlier periods."
     doubt = ""
     if gate["outcome"] == "inconclusive":
         doubt = ", which these rows cannot confirm" if (gate["margin"] or 0) >= 0 else ", and these rows leave it open"
-    return f"{scores} {_limit(result, gate, write)}{doubt}."
+    allowed = " The config lets that pass." * (not gate["binding"])
+    return f"{scores} {_limit(result, gate, scale)}{doubt}.{allowed}"
 
 
-def _limit(result: Result, gate: GateResult, write: gates.Write) -> str:
+def _limit(result: Result, gate: GateResult, scale: int) -> str:
     def tidy(value: float) -> str:
-        text = write(value)
-        return text.rstrip("0").rstrip(".") if "." in text and text[-1] == "0" and "e" not in text else text
+        return numbers.number(float(f"{scale * value:.2g}") if gate["relative"] else scale * value)
 
     floor, ceiling = gate["floor"], gate["ceiling"]
     if gate["judges"] == "value":
@@ -79,13 +77,13 @@ def _scores(
     result: Result,
     model: str,
     metric: str,
-    digits: Digits,
+    write: Digits,
     compared: bool,
     slice: Slice | None = None,
     cls: str | None = None,
-) -> tuple[str, gates.Write]:
-    """A model's value and perhaps the baseline's in a sentence, and how to write further numbers in its units."""
-    names, write = words.quoted_names(result), digits
+) -> tuple[str, int]:
+    """A model's value and perhaps the baseline's in a sentence, and the factor that they are written at."""
+    names = words.quoted_names(result)
     models = [model, result.baseline] if compared else [model]
     estimates = [result.estimate(name, metric, slice, cls) for name in models]
     values = [estimate["value"] if estimate else None for estimate in estimates]
@@ -93,21 +91,20 @@ def _scores(
     for name, estimate, value in zip(models, estimates, values, strict=True):
         if value is None:
             why = f": {estimate['undefined']}" if estimate and estimate["undefined"] else ""
-            return words.sentence(f"{words.label(result, metric)} of {names[name]}{where} is undefined{why}"), write
+            return words.sentence(f"{words.label(result, metric)} of {names[name]}{where} is undefined{why}"), 1
     of = result.classes[1]["name"] if result.task == "binary" else cls
     if metric in _OUT_OF_100 and (of is not None or "{of}" not in _OUT_OF_100[metric]) and compared:
 
         def per_100(value: float | None) -> str:
-            return Digits(max(digits.decimals - 2, 0))(value and 100 * value)
+            return Digits(max(write.decimals - 2, 0))(value and 100 * value)
 
         does = _OUT_OF_100[metric].format(value=per_100(values[0]), of=words.quote(of or ""))
         opening = f"{words.capital(where.strip())}, " if where else ""
-        return f"{opening}{names[model]} {does}, {names[result.baseline]} {per_100(values[1])}.", per_100
-    what = words.label(result, metric) + words.scope({"slice": slice, "class": cls})
-    if compared and result.metrics[metric]["direction"] != "higher":
-        what += f" ({words.direction(result, metric)})"
+        return f"{opening}{names[model]} {does}, {names[result.baseline]} {per_100(values[1])}.", 100
+    what = words.capital(words.label(result, metric)) + words.scope({"slice": slice, "class": cls})
+    aside = f" ({direction})" if compared and (direction := words.direction(result, metric)) else ""
     scored = " and ".join(f"{write(value)} for {names[name]}" for name, value in zip(models, values, strict=True))
-    return f"{what} is {scored}.", write
+    return f"{what} is {scored}{aside}.", 1
 
 
 def standing(result: Result) -> str | None:
@@ -119,7 +116,8 @@ def standing(result: Result) -> str | None:
     if not result.leaders:
         return f"{names[order[0]]} has the best {metric} of the {len(order)} models; the gaps were not tested."
     if len(result.leaders) == 1:
-        return f"{names[result.leaders[0]]} beats all {numbers.count(len(order) - 1)} others on {metric}."
+        others = "both" if len(order) == 3 else f"all {len(order) - 1:,}"
+        return f"{names[result.leaders[0]]} beats {others} others on {metric}."
     if len(result.leaders) == len(order):
         return f"None of the {len(order)} models is shown to beat another on {metric}."
     tied = words.listed((names[model] for model in order if model in result.leaders), 4)

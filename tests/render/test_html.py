@@ -25,7 +25,12 @@ def with_template(folder, text):
 
 @pytest.mark.parametrize(
     ("make", "section"),
-    [(lambda: reports.multiclass(5), "classes"), (reports.multilabel, "classes"), (reports.regression, "errors")],
+    [
+        (lambda: reports.binary({"a": 1, "b": 2}, scores="raw"), "decisions"),
+        (lambda: reports.multiclass(5), "classes"),
+        (reports.multilabel, "classes"),
+        (reports.regression, "errors"),
+    ],
 )
 def test_each_task_has_page_1_and_its_own_section(make, section):
     result = make()

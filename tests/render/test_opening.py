@@ -29,7 +29,7 @@ def test_the_verdict_matches_the_exit_status_in_plain_words(skills, keys, word, 
     result = binary(dict(zip(("old", "new"), skills, strict=False)), **keys)
     page = opening(result)
     assert (page.verdict, result.exit_status) == (word, status)
-    assert not re.search(r"\w_\w|\bp ?[=<]|None|nan", " ".join([page.reason, *facts(page).values()]))
+    assert not re.search(r"\w_\w|\bp ?[=<]|None(?! left)|nan", " ".join([page.reason, *facts(page).values()]))
 
 
 def test_the_reason_counts_out_of_100_as_the_data_does():
@@ -40,6 +40,11 @@ def test_the_reason_counts_out_of_100_as_the_data_does():
     assert [float(number) for number in said.groups()] == pytest.approx([100 * new, 100 * old], abs=0.5)
     missed = re.search(r"misses by ([\d.]+\d)", facts(page)["Failed"])
     assert float(missed[1]) == pytest.approx(old - new - 0.02, abs=0.005)
+
+
+def test_a_small_limit_is_not_rounded_away():
+    result = binary({"old": 2, "new": 2}, gates=[{"metric": "recall", "max_regression": 0.001}])
+    assert "The allowed drop is 0.1," in opening(result).reason
 
 
 def test_a_failed_gate_decides_before_earlier_ones_and_brings_its_metric_to_the_table():
@@ -68,6 +73,13 @@ def test_the_trivial_model_and_the_positives_are_always_there():
     assert float(re.search(r"accuracy ([\d.]+\d)", found["Trivial model"])[1]) == pytest.approx(
         1 - positives / 1500, abs=0.005
     )
+
+
+def test_an_optimistic_threshold_is_named_among_many_ways_of_choosing():
+    result = binary(dict.fromkeys("abc", 2))
+    ways = [{}, {"decided_by": "folds", "rule": "the highest F1"}, {"decided_by": "all", "rule": "the highest F1"}]
+    models = [model | way for model, way in zip(result.models, ways, strict=True)]
+    assert "optimistic" in facts(opening(replace(result, models=models)))["Threshold"]
 
 
 def test_of_many_models_the_winner_is_named():

@@ -46,7 +46,7 @@ def test_a_two_model_report_reads_back():
     for bookmark in reader.outline[1]:
         number = reader.get_destination_page_number(bookmark)
         assert squeezed(bookmark.title) in squeezed(pages[number])
-        assert squeezed(f"{bookmark.title}{number + 1}") in squeezed(pages[1])  # the contents
+        assert squeezed(f"{bookmark.title} p. {number + 1}") in squeezed(pages[0] + pages[1])  # the contents
 
 
 def test_page_1_is_one_page_at_its_fullest():
@@ -68,7 +68,9 @@ def test_the_same_result_gives_the_same_bytes_from_one_drawing(monkeypatch):
     assert to_pdf(page_1(blocked()), FILES) == pdf
 
 
-@pytest.mark.parametrize("svg", [b"<svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M 0 x"/></svg>'])
+@pytest.mark.parametrize(
+    "svg", [b"<svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0h1" transform="matrix(1)"/></svg>']
+)
 def test_a_chart_that_cannot_be_drawn_fails(monkeypatch, svg):
     picture = charts.picture
     monkeypatch.setattr(charts, "picture", lambda *args, **keys: replace(picture(*args, **keys), svg=svg))

@@ -17,7 +17,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
     "decisions": ("Decisions and thresholds", decisions.blocks),
     "classes": ("Classes", classes.blocks),
     "errors": ("Errors", lambda result: figures(result, "errors", "error_by_range", "predicted", "residuals")),
-    "calibration": ("Scores and calibration", lambda result: figures(result, "calibration", "scores")),
+    "calibration": ("Scores and calibration", lambda result: figures(result, "scores", "calibration")),
     "slices": ("Slices", slices.blocks),
     "changes": ("Changed rows", changes.blocks),
     "about": ("The models", appendix.about),

@@ -122,7 +122,7 @@ def _sliders(result: Result, writers: Mapping[str, Digits], panels: list[Panel])
     featured, names = theme.featured(result), words.quoted_names(result)
     scales: dict[tuple[float, ...], list[Sweep]] = {}
     for sweep in result.charts.get("sweeps", []):
-        if sweep["model"] in featured and len(sweep["thresholds"]) > 1:
+        if sweep["model"] in featured and len(sweep["thresholds"]) > 1 and sweep["values"]:
             scales.setdefault(tuple(sweep["thresholds"]), []).append(sweep)
     for cuts, sweeps in scales.items():
         own = result.thresholds.get(sweeps[-1]["model"])

@@ -5,7 +5,8 @@ from dataclasses import replace
 from math import ceil
 
 from evalreport.render import cells, words
-from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table, Text
+from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table
+from evalreport.render.opening import overflow
 from evalreport.result import Result
 
 PRINTED_MODELS = 12
@@ -13,7 +14,7 @@ COLUMNS = 5  # of numbers with intervals, across a page; one more beside short n
 
 
 def blocks(result: Result) -> Iterator[Block]:
-    yield from (Text(note, warning=True) for note in result.notes[2:])
+    yield from overflow(result)
     overall = {row["metric"] for row in result.estimate_rows if row["slice"] is None and row["class"] is None}
     others = [metric for metric in result.metrics if metric in overall and metric not in result.shown]
     if len(result.models) <= 2:
