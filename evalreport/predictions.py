@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -89,6 +90,11 @@ class Slices:
 
     columns: tuple[str, ...]
     values: tuple[tuple[str | None, ...], ...]
+
+
+def is_fold(column: str) -> bool:
+    """Whether a slice column's name says that it numbers the folds of a cross-validation."""
+    return re.search(r"(?<![a-z])(k|cv)?fold", column.casefold()) is not None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from evalreport.analysis.plan import Plan
 from evalreport.analysis.rowset import RowSet
-from evalreport.inputs.buffers import from_numpy, from_strings
+from evalreport.buffers import from_numpy, from_strings
 from evalreport.metrics.metric import Array
 from evalreport.predictions import Rows
 from evalreport.result import ChangeCount, ChangedRow, Changes, SliceInfo

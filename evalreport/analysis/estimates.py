@@ -86,8 +86,7 @@ class _Rows:
         for values, policy in zip(self.value, self.policies, strict=True):
             values[[cls if metric.per_class else 0 for cls in policy.unmet]] = np.nan
         # Intervals take a threshold as given, and so leave out the luck in fitting it on these rows.
-        tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
-        self.doubtful = tuned | metric.approximate
+        self.tuned = np.array([[policy.decided_by in ("folds", "all")] for policy in self.policies])
         self.level = plan.level if sample and metric.interval else None
 
     def add_to(self, tables: Tables) -> None:
@@ -123,7 +122,7 @@ class _Rows:
                 _listed(found.se, defined),
                 _listed(found.df, spans),
             ]
-            method, shaky = found.method + self.banding, spans & (self.sample.shaky | self.doubtful)
+            method, shaky = found.method + self.banding, spans & (self.sample.shaky | self.tuned)
         places = product(enumerate(self.models), enumerate(self.classes))
         columns = zip(places, _listed(self.value, defined), shaky.ravel().tolist(), *bounds, strict=True)
         for ((position, model), (cls, class_name)), value, approximate, low, high, se, df in columns:
@@ -165,7 +164,7 @@ class _Rows:
             found = paired.compare(self.sample, models, against, self.level)
             tested = [found.low, found.high, found.gain_low, found.gain_high, found.df, found.p, found.tail_p]
             method = found.method + self.banding
-            shaky |= np.isfinite(found.low + change) & (found.shaky | self.doubtful[models] | self.doubtful[against])
+            shaky |= np.isfinite(found.low + change) & (found.shaky | self.tuned[models] | self.tuned[against])
         listed = (_listed(values, np.isfinite(change)) for values in (change, gain, *tested))
         columns = zip(*listed, shaky.ravel().tolist(), strict=True)
         for ((model, other), class_name), column in zip(product(pairs, self.classes), columns, strict=True):

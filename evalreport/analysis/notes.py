@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 
 from evalreport.analysis.thresholds import Policy
 from evalreport.result import Result
+from evalreport.stats.sample import FEW_DEGREES
 
 IMBALANCED = 0.7  # the commonest class's share
 FEW_GROUPS = 10
+HEAVY_TAILS = 1.35  # RMSE over MAE, which is 1.25 for normal errors
 # The metric that shows a model to be worse than guessing, and what guessing scores.
 CHANCE = {"roc_auc": 0.5, "roc_auc_macro": 0.5, "mcc": 0.0, "pearson": 0.0}
 
@@ -124,10 +127,16 @@ def _invalid(result: Result) -> Iterator[str]:
 
 
 def _dominated(result: Result) -> Iterator[str]:
-    rows = (result.estimate(model["name"], "rmse") for model in result.models)
-    if models := [row["model"] for row in rows if row and row["approximate"]]:
+    mae, largest = _values(result, "mae"), _values(result, "max_error")
+
+    def dominated(model: str, rmse: float) -> bool:
+        row = result.estimate(model, "rmse")
+        unsteady = ((row and row["df"]) or inf) < FEW_DEGREES or largest[model] > rmse * result.rows**0.5 / 2
+        return unsteady and rmse > HEAVY_TAILS * mae[model]
+
+    if models := [model for model, rmse in _values(result, "rmse").items() if dominated(model, rmse)]:
         yield (
-            f"A few rows dominate the RMSE of {_listing(models)}, so its interval is approximate. "
+            f"A few rows dominate the RMSE of {_listing(models)}, so it may differ much on other rows. "
             "The mean and the median absolute error are steadier."
         )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from evalreport.analysis.plan import Plan
 from evalreport.analysis.scopes import ScopeTally
+from evalreport.predictions import is_fold
 from evalreport.result import Comparison, FoldSpread, Result, Slice, SliceInfo
 
 SMALL_SLICE = 30
@@ -33,12 +34,11 @@ def regressions(primary: str, comparisons: list[Comparison]) -> list[Comparison]
 
 
 def fold_spreads(result: Result) -> list[FoldSpread]:
-    """For slices of one column whose name says that it numbers folds."""
     values = defaultdict(list)
     for row in result.estimate_rows:
         if row["slice"] and len(row["slice"]) == 1 and row["metric"] in result.shown and row["class"] is None:
             (column,) = row["slice"]
-            if "fold" in column.casefold() and row["value"] is not None:
+            if is_fold(column) and row["value"] is not None:
                 values[row["model"], row["metric"], column].append(row["value"])
     return [
         FoldSpread(

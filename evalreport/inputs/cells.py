@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalreport.buffers import from_strings
 from evalreport.inputs import values
-from evalreport.inputs.buffers import from_strings
 from evalreport.inputs.pieces import Piece, tidy_name, wanted
 from evalreport.inputs.table import Want
 

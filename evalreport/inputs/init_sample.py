@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evalreport.buffers import to_numpy
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
-from evalreport.inputs.buffers import to_numpy
 from evalreport.inputs.formats import npy
 from evalreport.inputs.formats.workbook import OtherSheet
 from evalreport.inputs.locations import Part, list_parts

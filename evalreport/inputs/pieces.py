@@ -10,9 +10,9 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy
 from evalreport.errors import InputError
 from evalreport.inputs import values
-from evalreport.inputs.buffers import from_numpy
 from evalreport.inputs.locations import Part
 from evalreport.inputs.table import Kind, Want
 

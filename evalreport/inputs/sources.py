@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy, from_strings
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.inputs import formats
-from evalreport.inputs.buffers import from_numpy, from_strings
 from evalreport.inputs.frames import read_frame
 from evalreport.inputs.header import ROWS_SEARCHED
 from evalreport.inputs.locations import Part, list_parts

@@ -8,9 +8,9 @@ from typing import Literal
 
 import pyarrow as pa
 
+from evalreport.buffers import Column
 from evalreport.errors import InputError
 from evalreport.inputs import values
-from evalreport.inputs.buffers import Column
 from evalreport.inputs.written_numbers import BadValue
 from evalreport.result import InputFile
 

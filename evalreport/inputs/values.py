@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.inputs.buffers import Column, from_numpy, from_strings, null_where, text_bytes, to_numpy, whole
+from evalreport.buffers import Column, from_numpy, from_strings, null_where, text_bytes, to_numpy, whole
 from evalreport.inputs.written_numbers import BadValue, parse_numbers
 
 _MOST_DIGITS = 19

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalreport.inputs.buffers import from_numpy, from_strings, null_where, to_numpy
+from evalreport.buffers import from_numpy, from_strings, null_where, to_numpy
 
 EMPTY = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "null", "NULL", "\\N")
 

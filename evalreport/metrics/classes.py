@@ -109,10 +109,13 @@ def kappa_quadratic(t: Totals) -> Array:
 
 
 def roc_auc_ovo(t: Totals) -> Array:
-    """ "outranked" sums, over each class's rows and all other classes, the share of that class that scores higher."""
-    present = (t["support"] > 0).sum(axis=-1)
-    by_pairs = ratio(np.nansum(ratio(t["outranked"], t["support"]), axis=-1), present * (present - 1))
-    return by_pairs + t["outranking"]
+    """For each class, "outranked" sums over its rows and their "rivals" the share of a rival class that scores higher.
+
+    The tally "outranking" is 0 but for a left-out block, whose rows were rivals to others too.
+    """
+    shares = ratio(t["outranked"], t["rivals"])
+    mean: Array = ratio(np.nansum(shares, axis=-1), np.isfinite(shares).sum(axis=-1)) + t["outranking"]
+    return mean
 
 
 # fmt: off

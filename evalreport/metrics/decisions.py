@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evalreport.metrics.metric import Array, Formula, Metric, Options, Totals, mean_of, ratio
+from evalreport.metrics.metric import SURE_MEAN, Array, Formula, Metric, Options, Totals, mean_of, ratio
 
 TN, FP, FN, TP = range(4)
 
@@ -106,7 +106,7 @@ JACCARD = _rate("jaccard", "Jaccard index", "Of the rows positive in truth or as
 F1 = _blend("f1", "F1", "Precision and recall in one number, high only if both are.", f_score(1),
             cells(FP, FN, TP), NOTHING_POSITIVE)
 COST = Metric("cost", "Cost per row", "What the mistakes cost, on average over all rows.",
-              mean_of("cost"), "log", direction="lower", kind="amount")
+              mean_of("cost"), "log", direction="lower", kind="amount", sure_from=SURE_MEAN)
 
 
 def decision_metrics(options: Options) -> list[Metric]:

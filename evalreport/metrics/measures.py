@@ -1,8 +1,9 @@
 """Summaries of other columns, such as latency or price."""
 
 import re
+from functools import partial
 
-from evalreport.metrics.metric import Metric, mean_of, tallied
+from evalreport.metrics.metric import SURE_MEAN, Metric, mean_of, tallied
 
 
 def quantile_of(summary: str) -> float | None:
@@ -21,7 +22,9 @@ def measure_metric(column: str, summary: str) -> Metric:
     name, words = measure_name(column, summary), column.replace("_", " ")
     label = f"{words} ({summary})"
     share = quantile_of(summary)
+    measure = partial(Metric, name, label, needs="nothing", direction="lower", kind="amount")
     if share is None:
-        return Metric(name, label, f"The mean of {words}.", mean_of(name), "log", "nothing", "lower", "amount")
+        return measure(f"The mean of {words}.", mean_of(name), "log", sure_from=SURE_MEAN)
     meaning = f"In {share * 100:g}% of the rows, {words} is no more than this."
-    return Metric(name, label, meaning, tallied(name), "quantile", "nothing", "lower", "amount")
+    # The interval's far end needs some rows beyond the quantile.
+    return measure(meaning, tallied(name), "quantile", sure_from=10 / max(min(share, 1 - share), 1e-9))

@@ -14,6 +14,8 @@ Formula = Callable[[Totals], Array]
 Need = Literal["decisions", "scores", "probabilities", "confidence", "nothing"]
 # How the interval is built; see stats/intervals.py.
 Recipe = Literal["rate", "counts", "auc", "ranks", "average", "gap", "log", "fit", "correlation", "quantile", "mean"]
+# A mean of losses hangs on rare, large ones, and a small sample may hold none. Squaring makes that far worse.
+SURE_MEAN, SURE_MEAN_OF_SQUARES = 100, 5000
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Metric:
     undefined: str = "there are no rows with any weight"
     evidence: Formula = all_rows  # the weight of the rows that the value rests on, such as the positives for recall
     per_class: bool = False
-    approximate: bool = False  # its interval is known to fall short of its level
+    sure_from: float = 0  # on less evidence than this, its interval is known to fall short of its level
 
 
 def ratio(top: Array | float, bottom: Array) -> Array:

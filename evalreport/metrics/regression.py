@@ -5,10 +5,22 @@ such as timestamps cost no digits, and a constant has a variance of exactly 0.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from evalreport.metrics.metric import Array, Formula, Metric, Options, Recipe, Totals, mean_of, ratio, tallied
+from evalreport.metrics.metric import (
+    SURE_MEAN,
+    SURE_MEAN_OF_SQUARES,
+    Array,
+    Formula,
+    Metric,
+    Options,
+    Totals,
+    mean_of,
+    ratio,
+    tallied,
+)
 
 
 def _log_error(truth: Array, predicted: Array) -> Array:
@@ -61,13 +73,14 @@ def _root(formula: Formula) -> Formula:
     return lambda t: np.sqrt(np.maximum(formula(t), 0))
 
 
-def _error(name: str, label: str, meaning: str, formula: Formula, recipe: Recipe | None, why: str = "") -> Metric:
-    return Metric(name, label, meaning, formula, recipe, "decisions", "lower", "amount", why or Metric.undefined)
+def spearman(t: Totals) -> Array:
+    """The tally "rank_shift" is 0 but for a left-out block, which also moves the ranks of the other rows."""
+    return np.clip(correlation("ranks")(t) + t["rank_shift"], -1, 1)
 
 
-def _fit(name: str, label: str, meaning: str, formula: Formula, recipe: Recipe, why: str) -> Metric:
-    return Metric(name, label, meaning, formula, recipe, kind="index", undefined=why)
-
+_error = partial(Metric, direction="lower", kind="amount", sure_from=SURE_MEAN)
+_squared_error = partial(_error, sure_from=SURE_MEAN_OF_SQUARES)
+_fit = partial(Metric, kind="index", sure_from=SURE_MEAN_OF_SQUARES)
 
 CONSTANT_TRUTH = "the truth is constant"
 CONSTANT = "the truth or the prediction is constant"
@@ -78,28 +91,29 @@ def regression_metrics(options: Options) -> list[Metric]:
     return [
         _error("mae", "Mean absolute error", "How far off a prediction is, on average.",
                mean_of("absolute_error"), "log"),
-        _error("mse", "Mean squared error", "The mean of the squared errors.", mean_of("squared_error"), "log"),
-        _error("rmse", "RMSE", "The typical error, with large errors counting extra.",
-               _root(mean_of("squared_error")), "log"),
-        _error("rmsle", "RMSLE", "RMSE of the logarithms: being off by a factor costs the same at any size.",
-               _root(mean_of("squared_log_error")), "log", "a value is −1 or less, and has no logarithm"),
+        _squared_error("mse", "Mean squared error", "The mean of the squared errors.",
+                       mean_of("squared_error"), "log"),
+        _squared_error("rmse", "RMSE", "The typical error, with large errors counting extra.",
+                       _root(mean_of("squared_error")), "log"),
+        _squared_error("rmsle", "RMSLE", "RMSE of the logarithms: being off by a factor costs the same at any size.",
+                       _root(mean_of("squared_log_error")), "log", undefined="a value is −1 or less"),
         _error("mape", "MAPE", "The mean error as a fraction of the truth.",
-               mean_of("relative_error"), "log", "a true value is zero"),
+               mean_of("relative_error"), "log", undefined="a true value is zero"),
         _error("smape", "Symmetric MAPE", "The mean error as a fraction of the mean size of truth and prediction.",
                mean_of("symmetric_error"), "log"),
         _error("median_ae", "Median absolute error", "Half of the rows are off by less than this.",
-               tallied("median_ae"), "quantile"),
+               tallied("median_ae"), "quantile", sure_from=20),
         _error("max_error", "Largest error", "How far off the worst prediction is.", tallied("max_error"), None),
         Metric("bias", "Bias", "The mean of prediction minus truth: above 0, the model predicts too high.",
                mean_of("error"), "mean", direction="zero", kind="amount"),
         _fit("r2", "R²",
              "The share of the truth’s variation that the model accounts for. Always predicting the mean scores 0.",
-             r2, "fit", CONSTANT_TRUTH),
+             r2, "fit", undefined=CONSTANT_TRUTH),
         _fit("explained_variance", "Explained variance", "Like R², but forgiving a constant offset.",
-             explained_variance, "fit", CONSTANT_TRUTH),
+             explained_variance, "fit", undefined=CONSTANT_TRUTH),
         _fit("pearson", "Pearson correlation", "How closely predictions and truth follow a straight line.",
-             correlation("values"), "correlation", CONSTANT),
+             correlation("values"), "correlation", undefined=CONSTANT),
         _fit("spearman", "Spearman correlation", "How closely the predictions put the rows in their true order.",
-             correlation("ranks"), "correlation", CONSTANT),
+             spearman, "correlation", undefined=CONSTANT, sure_from=0),
     ]
 # fmt: on

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalreport.metrics.decisions import ONE_CLASS
-from evalreport.metrics.metric import Array, Metric, Totals, mean_of, ratio, tallied
+from evalreport.metrics.metric import SURE_MEAN, Array, Metric, Totals, mean_of, ratio, tallied
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -50,18 +50,18 @@ AVERAGE_PRECISION = Metric(
 )
 KS = Metric(
     "ks", "KS statistic", "The widest gap between recall and the false positive rate at any threshold.",
-    tallied("ks"), "gap", "scores", undefined=ONE_CLASS, evidence=rarer_side, approximate=True,
+    tallied("ks"), "gap", "scores", undefined=ONE_CLASS, evidence=rarer_side, sure_from=np.inf,
 )
 LOG_LOSS = Metric(
     "log_loss", "Log loss", "How surprised the model is by the truth. Confident mistakes cost the most.",
-    mean_of("log_loss"), "log", "probabilities", "lower", "amount",
+    mean_of("log_loss"), "log", "probabilities", "lower", "amount", sure_from=SURE_MEAN,
 )
 BRIER = Metric(
     "brier", "Brier score", "The mean squared gap between the predicted probabilities and what happened.",
-    mean_of("brier"), "log", "probabilities", "lower", "amount",
+    mean_of("brier"), "log", "probabilities", "lower", "amount", sure_from=SURE_MEAN,
 )
 ECE = Metric(
     "ece", "Calibration error", "How far the stated probabilities are, on average, from how often they come true.",
-    ece, "gap", "confidence", "lower", approximate=True,
+    ece, "gap", "confidence", "lower", sure_from=np.inf,
 )
 # fmt: on

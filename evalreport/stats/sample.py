@@ -13,6 +13,7 @@ from evalreport.stats.blocks import BLOCKS
 from evalreport.stats.jackknife import Spread, between_trainings, jackknife
 
 FEW_DEGREES = 5
+UNBOUNDED = ("log", "mean", "fit", "correlation")
 
 
 class LeftOut(Mapping[str, Array]):
@@ -107,10 +108,13 @@ class Sample:
     @cached_property
     def shaky(self) -> Array:
         """Where an interval may hold the truth less often than its level says."""
-        if self.metric.interval in ("log", "mean", "fit", "correlation"):
+        shaky: Array = self.evidence < self.metric.sure_from
+        if self.metric.interval in UNBOUNDED:
             # A few rows carry the variance, and the next such row may be larger still.
-            return self.spread.df < FEW_DEGREES
-        return np.zeros_like(self.value, bool)
+            shaky |= self.spread.df < FEW_DEGREES
+        if self.metric.interval == "quantile":
+            shaky |= self.fixed("tied")[:, None] > 0
+        return shaky
 
     @cached_property
     def seeds(self) -> Spread:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from evalreport.metrics.curves import Curve
+from evalreport.metrics.decisions import decision_metrics
 from evalreport.metrics.ladder import Ranked
-from evalreport.metrics.metric import Array
+from evalreport.metrics.metric import Array, Options
 from evalreport.metrics.scores import surprise
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
@@ -128,9 +129,8 @@ def charts(overview: Overview) -> ChartData:
     for model, tally in overview.tallies.items():
         if "steps" in tally.fixed:
             totals = _swept_totals(tally)
-            values = {
-                name: series(overview.metrics[name].formula(totals)) for name in SWEPT if name in overview.metrics
-            }
+            metrics = decision_metrics(Options(costs="cost" in totals))
+            values = {metric.name: series(metric.formula(totals)) for metric in metrics if metric.name in SWEPT}
             sweeps.append(Sweep(model=model, thresholds=tally.fixed["steps"].tolist(), values=values))
             histograms += _histograms(model, tally, list(overview.classes))
     return ChartData(

@@ -126,7 +126,7 @@ def balanced_key(key: Key) -> Key:
     return key[0], f"balanced {key[1]}"
 
 
-def _pairs_tally(batch: Batch, support: Array, run: int, cls: int, ranked: Ranked, curve: Curve | None) -> Tally:
+def _pairs_tally(batch: Batch, by_block: Array, run: int, cls: int, ranked: Ranked, curve: Curve | None) -> Tally:
     """One class's share of the AUC over pairs of classes. Its rows are outranked in other classes' turns."""
     classes, negatives, positives = batch.job.classes, ranked.negatives, ranked.positives
     outranked, pulls = np.zeros((batch.block_count, classes)), np.zeros(batch.block_count)
@@ -138,7 +138,7 @@ def _pairs_tally(batch: Batch, support: Array, run: int, cls: int, ranked: Ranke
         outranked += np.bincount(cell, shares, outranked.size).reshape(outranked.shape)
     if curve and batch.blocks is not None:
         if batch.ladders is None:
-            balanced = balanced_negatives(negatives, batch.rows.truth, support)
+            balanced = balanced_negatives(negatives, batch.rows.truth, by_block.sum(axis=0))
             passed, rivals = (
                 balanced.weight_before(ranked.not_below) + balanced.weight_before(ranked.above),
                 balanced.weight,
@@ -150,7 +150,8 @@ def _pairs_tally(batch: Batch, support: Array, run: int, cls: int, ranked: Ranke
         pull = ranked.of_positives(beaten - np.average(beaten, weights=ranked.ladder.hits)) / ranked.ladder.sides[1]
         pull *= (1 if positives.weights is None else positives.weights) / (round(rivals) + 1)
         pulls += np.bincount(batch.blocks.take(positives.rows), pull, len(pulls))
-    return Tally({"outranked": outranked}, {"outranking": 0.0}, {"outranking": pulls})
+    rivalled = by_block * (np.arange(classes) != cls) * (curve is not None)
+    return Tally({"outranked": outranked, "rivals": rivalled}, {"outranking": 0.0}, {"outranking": pulls})
 
 
 def tally(batch: Batch) -> list[Tally]:
@@ -160,7 +161,7 @@ def tally(batch: Batch) -> list[Tally]:
         return _decision_tally(batch, run) + batch.by_chunks(_score_sums, batch.rows.outputs[run], classes)
 
     sums = list(batch.each(of_rows, range(len(batch.rows.outputs))))
-    also = partial(_pairs_tally, batch, sums[0].total("support")) if pairs else None
+    also = partial(_pairs_tally, batch, sums[0].sums["support"]) if pairs else None
     curves = class_curves(batch, classes, CLASS_CURVES, also, keep_rows=pairs)
     return [first + second for first, second in zip(sums, curves, strict=True)]
 

@@ -106,18 +106,28 @@ def quantile_tally(batch: Batch, name: str, values: Array, ladder: Ladder, share
     shares = np.clip(share + noise * np.sinh(np.linspace(-5, 5, 101)), 0, 1)
     near = np.clip([share - 2 * noise, share + 2 * noise], 0, 1)
     scores = ladder.rungs.scores
-    # Among ties the quantile function is flat, and the next distinct value is the least that it could move.
-    at = int(np.searchsorted(scores, value))
-    step = np.diff(scores[max(at - 1, 0) : at + 2]).min() if len(scores) > 1 else 0
-    slope = max(np.ptp(quantiles(near)), step) / max(np.ptp(near), 1e-12)
-    # A row that ties with the quantile counts as far below it as keeps the share exact.
     lower, upper = (
         ladder.hits[: np.searchsorted(scores, value, side)].sum() / ladder.sides[1] for side in ("left", "right")
     )
+    # The last bound keeps a cluster's narrow bands from passing for ties.
+    tied = upper - lower > max(noise, 2.5 / ladder.counts[1], 1e-3)
+    rise = np.ptp(quantiles(near))
+    if tied:
+        # The quantile then stays put or jumps a whole step, which is twice what a slope would suggest.
+        at = int(np.searchsorted(scores, value))
+        rise = 2 * rise or (np.diff(scores[max(at - 1, 0) : at + 2]).min() / 10 if len(scores) > 1 else 0)
+    slope = rise / max(np.ptp(near), 1e-12)
+    # A row that ties with the quantile counts as far below it as keeps the share exact.
     tie = np.clip((share - lower) / (upper - lower), 0, 1) if upper > lower else 0
     below = (values < value) + tie * (values == value)
     pulls = batch.add(lower + tie * (upper - lower) - below) * slope / ladder.sides[1]
-    shape = {"offsets": (shares - share) * slope, "moves": quantiles(shares) - value, "slope": slope, "share": share}
+    shape = {
+        "offsets": (shares - share) * slope,
+        "moves": quantiles(shares) - value,
+        "slope": slope,
+        "share": share,
+        "tied": float(tied),
+    }
     return Tally(
         fixed={name: value} | {f"{name} {part}": np.asarray(v) for part, v in shape.items()}, pulls={name: pulls}
     )

@@ -41,6 +41,31 @@ def _ranks(ranked: Ranked) -> Array:
     return ranks
 
 
+def _rank_shifts(batch: Batch, ranked: Ranked, own: Array, other: Array, moments: Array) -> Array:
+    """Each block's pull on Spearman's correlation through the ranks of the rows above its own."""
+    _, _, own_squares, other_squares, products = moments
+    if not own_squares * other_squares or batch.blocks is None:
+        return np.zeros(batch.block_count)
+    side = ranked.positives
+    weights = 1 if side.weights is None else side.weights
+    slopes = (other - own * (products / own_squares)).take(side.rows) * weights
+    running = np.append(0, np.cumsum(slopes))
+    edges = running[np.append(ranked.first, len(side))]
+    pulls = ranked.of_positives(running[-1] - (edges[:-1] + edges[1:]) / 2) * weights
+    scale = np.sqrt(own_squares * other_squares) * ranked.ladder.sides[1]
+    shifts: Array = np.bincount(batch.blocks.take(side.rows), pulls, batch.block_count) / scale
+    return shifts
+
+
+def _spearman_tally(batch: Batch, truth: Ranked, truth_ranks: Array, predicted: Ranked) -> Tally:
+    ranks = _ranks(predicted)
+    sums = _moments(batch, truth_ranks, ranks)
+    moments = sums.sum(axis=0)
+    shifts = _rank_shifts(batch, truth, truth_ranks, ranks, moments)
+    shifts += _rank_shifts(batch, predicted, ranks, truth_ranks, moments[[1, 0, 3, 2, 4]])
+    return Tally({"ranks": sums}, {"rank_shift": 0.0}, {"rank_shift": shifts})
+
+
 def _middle(ladder: Ladder) -> float:
     return float(ladder.quantiles(0.5, weighted=True))
 
@@ -69,7 +94,7 @@ def tally(batch: Batch) -> list[Tally]:
         output = batch.rows.outputs[run]
         ranked = batch.rank((run, "value"), keep_rows=True)
         tally = batch.by_chunks(partial(_sums, truth_middle, _middle(ranked.ladder)), output)
-        tally.sums["ranks"] = _moments(batch, truth_ranks, _ranks(ranked))
+        tally += _spearman_tally(batch, ranked_truth, truth_ranks, ranked)
         distances = batch.rank((run, "distance"), keep_rows=False).ladder
         tally.fixed.update(facts, max_error=distances.span[1], predicted_span=ranked.ladder.span)
         tally.fixed["usual_error"] = float(distances.quantiles(0.995, weighted=True))

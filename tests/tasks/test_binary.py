@@ -92,6 +92,11 @@ def test_the_sweep_equals_runs_at_its_thresholds(scores):
         assert_values(run, "m", {name: values[step] for name, values in sweep["values"].items()})
 
 
+def test_raw_scores_have_a_sweep_before_any_threshold_is_chosen():
+    (sweep,) = evaluate("binary", {"m": binary_frames()["old"]}, scores="raw").charts["sweeps"]
+    assert (sweep["values"]["recall"][0], sweep["values"]["recall"][-1]) == (1, 0)
+
+
 def test_curves_lie_on_scikit_learns_and_histograms_hold_every_row():
     frame = binary_frames(rows=3000)["old"]
     charts = evaluate("binary", {"m": frame}).charts

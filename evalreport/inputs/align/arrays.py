@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.inputs.buffers import Column, to_numpy
+from evalreport.buffers import Column, to_numpy
 from evalreport.predictions import Array
 
 _FEW = 4  # with no more values than this, comparing with each beats a look-up

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.messages import quoted
 from evalreport.config.schema import MAX_CLASSES, MAX_MODELS, MAX_SLICES
 from evalreport.errors import InputError
@@ -14,7 +15,6 @@ from evalreport.inputs.align.arrays import filled, first
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
 from evalreport.inputs.align.spellings import tidy, value_key
-from evalreport.inputs.buffers import from_numpy, to_numpy
 from evalreport.inputs.table import Table
 from evalreport.inputs.values import as_written
 from evalreport.predictions import Array

@@ -1,12 +1,12 @@
 """The columns that describe a row and not a prediction. Each may sit in the truth or in any model's file."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.inputs.align import decode
@@ -18,8 +18,7 @@ from evalreport.inputs.align.matching import Match
 from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.roles import Use, binned_columns
 from evalreport.inputs.align.slices import SliceValues
-from evalreport.inputs.buffers import from_numpy, to_numpy
-from evalreport.predictions import Array
+from evalreport.predictions import Array, is_fold
 
 
 def kept_rows(match: Match, part: Part, keep: Array | None) -> Array | None:
@@ -34,10 +33,6 @@ def distinct(codes: Array) -> tuple[Array, Array]:
         return np.unique(codes, return_counts=True)
     counts = np.bincount(codes.astype(np.intp, copy=False))
     return np.flatnonzero(counts).astype(codes.dtype), counts[counts > 0]
-
-
-def is_fold(column: str) -> bool:
-    return re.search(r"(?<![a-z])(k|cv)?fold", column.casefold()) is not None
 
 
 @dataclass(frozen=True)

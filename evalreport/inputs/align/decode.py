@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 import pyarrow.compute as pc
 
+from evalreport.buffers import to_numpy
 from evalreport.config.messages import quoted
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first, recode
@@ -13,7 +14,6 @@ from evalreport.inputs.align.classes import BLANK, UNKNOWN, Classes
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.spellings import is_na, is_numeric, value_key
-from evalreport.inputs.buffers import to_numpy
 from evalreport.predictions import Array
 
 _FLAGS = {"1": 1, "yes": 1, "0": 0, "no": 0, "-1": 0}

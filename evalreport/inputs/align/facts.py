@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from evalreport.buffers import to_numpy
 from evalreport.config.checks import model_problems
 from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import MAX_MODELS, Config
@@ -19,7 +20,6 @@ from evalreport.inputs.align.parts import TRUTH, Part, Run
 from evalreport.inputs.align.roles import OUTPUT_ROLES, Use, binned_columns
 from evalreport.inputs.align.slices import SliceValues, bin_values, slice_values
 from evalreport.inputs.align.spellings import in_natural_order
-from evalreport.inputs.buffers import to_numpy
 
 _COMMONEST_ANSWERS = 10
 

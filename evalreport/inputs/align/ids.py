@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.buffers import from_numpy, text_bytes, to_numpy, whole
 from evalreport.inputs.align.arrays import filled
-from evalreport.inputs.buffers import from_numpy, text_bytes, to_numpy, whole
 from evalreport.predictions import Array
 
 _BATCH = 1 << 16  # temporaries of this size stay in the cache

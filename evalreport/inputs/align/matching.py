@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first
 from evalreport.inputs.align.ids import of_one_type, shared_codes, surely_distinct
 from evalreport.inputs.align.parts import Part, Run
-from evalreport.inputs.buffers import from_numpy
 from evalreport.predictions import Array
 
 

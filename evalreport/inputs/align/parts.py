@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.buffers import from_strings, to_numpy, whole
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first
 from evalreport.inputs.align.columns import Column, holds_lists, reader_for, take_cells
 from evalreport.inputs.align.roles import Reading, Roles, Use, columns_of
-from evalreport.inputs.buffers import from_strings, to_numpy, whole
 from evalreport.inputs.table import Table
 from evalreport.predictions import Array
 

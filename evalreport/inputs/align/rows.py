@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy
 from evalreport.config.messages import quoted
 from evalreport.config.schema import Config, Rule
 from evalreport.errors import InputError
@@ -20,7 +21,6 @@ from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.joined import absent, agreed, gather, marked
 from evalreport.inputs.align.matching import Match, match
 from evalreport.inputs.align.parts import TRUTH, Part, Run
-from evalreport.inputs.buffers import from_numpy
 from evalreport.predictions import Array, Rows
 
 

@@ -10,14 +10,13 @@ from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import MAX_SLICES, Config, Threshold
 from evalreport.errors import InputError
 from evalreport.inputs.align.classes import Classes
-from evalreport.inputs.align.context import is_fold
 from evalreport.inputs.align.facts import Facts
 from evalreport.inputs.align.matching import matched_by
 from evalreport.inputs.align.parts import Part, Run
 from evalreport.inputs.align.roles import Use
 from evalreport.inputs.align.rows import Counts
 from evalreport.inputs.align.spellings import tidy
-from evalreport.predictions import Array, Model, Predictions, Rows, Slices
+from evalreport.predictions import Array, Model, Predictions, Rows, Slices, is_fold
 
 _GIVES = {"score": "scores", "prediction": "predicted", "confidence": "confidence"}
 _COMMONEST_STRAYS = 10

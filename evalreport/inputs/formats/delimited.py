@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evalreport.buffers import from_numpy, whole
 from evalreport.config.schema import FileKeys
-from evalreport.inputs.buffers import from_numpy, whole
 from evalreport.inputs.dialect import Dialect, find_dialect
 from evalreport.inputs.locations import Part
 from evalreport.inputs.pieces import Piece, in_threads, join, wanted

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evalreport.buffers import from_numpy
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
-from evalreport.inputs.buffers import from_numpy
 from evalreport.inputs.formats import damaged
 from evalreport.inputs.locations import Part
 from evalreport.inputs.pieces import Piece, tidy_name, wanted

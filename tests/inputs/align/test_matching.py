@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evalreport.buffers import from_numpy
 from evalreport.config import load
 from evalreport.errors import InputError
 from evalreport.inputs import read as reading
@@ -12,7 +13,6 @@ from evalreport.inputs.align.facts import settle, survey
 from evalreport.inputs.align.parts import parts_of
 from evalreport.inputs.align.roles import readings, wanted_kind
 from evalreport.inputs.align.rows import align
-from evalreport.inputs.buffers import from_numpy
 from evalreport.inputs.sources import read_table
 
 
