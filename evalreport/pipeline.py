@@ -45,15 +45,13 @@ def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
 
     progress("Reading predictions")
     from evalreport.analysis.evaluate import analyse
-    from evalreport.analysis.rowset import LocalRows
-    from evalreport.inputs.read import read_predictions
+    from evalreport.cluster.run import open_rows
     from evalreport.tracking.provenance import provenance
 
-    predictions, rows = read_predictions(config)
-
-    progress(f"Computing metrics on {predictions.rows:,} rows")
-    origin = provenance(config.name, config.text, config.folder, predictions.files)
-    result = analyse(config, predictions, LocalRows(rows), origin)
+    with open_rows(config) as (predictions, rows):
+        progress(f"Computing metrics on {predictions.rows:,} rows")
+        origin = provenance(config.name, config.text, config.folder, predictions.files)
+        result = analyse(config, predictions, rows, origin)
     result = replace(result, style=style, templates=str(config.report.templates or "") or None)
     return Evaluated(config=config, **{field.name: getattr(result, field.name) for field in fields(Result)})
 
