@@ -41,7 +41,7 @@ def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
     """Everything that the data itself says."""
     from evalreport.render.style import load_style
 
-    style = load_style(config.report)  # a wrong logo should not cost a long read
+    style = load_style(config.report, config.where)  # a wrong logo should not cost a long read
 
     progress("Reading predictions")
     from evalreport.analysis.evaluate import analyse
