@@ -38,7 +38,7 @@ def check(path: Path) -> None:
     from evalreport.cluster.run import checked
     from evalreport.render.style import load_style
 
-    load_style(config.report)
+    load_style(config.report, config.where)
     with progress(True) as step:
         step("Reading predictions")
         understood = checked(config)
