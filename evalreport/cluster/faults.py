@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
+from evalreport.buffers import from_numpy, to_numpy
 from evalreport.cluster.layout import Layout
 from evalreport.cluster.pieces import id_hashes, joined, parts_in, without_third_copies
 from evalreport.errors import InputError
@@ -17,7 +18,6 @@ from evalreport.inputs.align.counted import CountedError
 from evalreport.inputs.align.facts import Facts
 from evalreport.inputs.align.matching import match
 from evalreport.inputs.align.rows import align
-from evalreport.inputs.buffers import from_numpy, to_numpy
 from evalreport.inputs.table import Table
 
 

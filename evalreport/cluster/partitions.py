@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from evalreport.buffers import from_numpy, whole
 from evalreport.cluster.faults import Fault, watched
 from evalreport.cluster.layout import Layout
 from evalreport.cluster.pieces import id_hashes, joined, parts_in, rows_of, without_third_copies
@@ -15,7 +16,6 @@ from evalreport.errors import InputError
 from evalreport.inputs.align.facts import Facts
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.rows import Counts, align
-from evalreport.inputs.buffers import from_numpy, whole
 from evalreport.inputs.table import Table
 from evalreport.predictions import Array, Output, Rows
 

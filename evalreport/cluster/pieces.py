@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalreport.buffers import from_numpy, to_numpy
 from evalreport.cluster.layout import Layout
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.parts import TRUTH, Part
-from evalreport.inputs.buffers import from_numpy, to_numpy
 from evalreport.inputs.sources import join_tables
 from evalreport.inputs.table import Table
 from evalreport.predictions import Array

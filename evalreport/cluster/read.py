@@ -66,7 +66,7 @@ def read_spread(config: Config, feeds: Sequence[Feed], workers: Workers) -> Spre
     return Spread(complete(config, predictions, parts, facts.classes), rows, parts)
 
 
-def _read(workers: Workers, feeds: Sequence[Feed], chunks: Sequence[Chunk]) -> tuple[list[Future], list[Scan]]:
+def _read(workers: Workers, feeds: Sequence[Feed], chunks: Sequence[Chunk]) -> tuple[list[Future[Any]], list[Scan]]:
     bare = [feed.bare() for feed in feeds]
     reads = [task(partial(read_chunk, bare[chunk.feed], chunk.location)) for chunk in chunks]
     tables, looks = workers.keep(reads, [partial(scan_chunk, bare[chunk.feed]) for chunk in chunks])
@@ -79,7 +79,7 @@ def _read(workers: Workers, feeds: Sequence[Feed], chunks: Sequence[Chunk]) -> t
 
 
 def _aligning(
-    workers: Workers, layout: Layout, facts: Facts, scans: Sequence[Scan], tables: Sequence[Future]
+    workers: Workers, layout: Layout, facts: Facts, scans: Sequence[Scan], tables: Sequence[Future[Any]]
 ) -> list[Delayed]:
     shared, known = workers.share(layout), workers.share(facts)
     groups = alike(layout, scans)

@@ -15,7 +15,7 @@ from distributed import Future
 from evalreport.analysis.plan import Plan
 from evalreport.analysis.scopes import ScopeTally, scope_rankings
 from evalreport.cluster import passes
-from evalreport.cluster.bands import sketch
+from evalreport.cluster.bands import Sketch, sketch
 from evalreport.cluster.partitions import Partition
 from evalreport.cluster.passes import Stage
 from evalreport.cluster.workers import Workers, task
@@ -39,7 +39,7 @@ _CLASSES_PER_LADDER = 32  # a tally of this many classes is about a ladder's siz
 @dataclass(frozen=True)
 class ClusterRows:
     workers: Workers
-    partitions: Sequence[Future]
+    partitions: Sequence[Future[Any]]
     # Made anew for each pass: that is quick, where keeping the outcome would hold the rows twice.
     changes: tuple[Change, ...] = ()
     errors: dict[int, float] = field(default_factory=dict)  # by scope, filled in by `tallies`
@@ -56,7 +56,8 @@ class ClusterRows:
         return replace(self, changes=(*self.changes, change))
 
     def positive_scores(self, ranking: Callable[[Rows], Ranking]) -> Array:
-        return self.reduce(lambda rows: sketch(ranking(rows), THRESHOLD_BANDS), add).values
+        whole: Sketch = self.reduce(lambda rows: sketch(ranking(rows), THRESHOLD_BANDS), add)
+        return whole.values
 
     def tallies(self, plan: Plan) -> Iterator[ScopeTally]:
         sizes = [len(slicing.values) for slicing in plan.predictions.slicings]
@@ -78,16 +79,16 @@ class ClusterRows:
             spool.add(self.workers.fetch(futures.pop(0)))
         return spool.read
 
-    def _merged(self, work: Callable[..., Any], merge: Callable[[Any, Any], Any], *shared: Future) -> Future:
+    def _merged(self, work: Callable[..., Any], merge: Callable[[Any, Any], Any], *shared: Future[Any]) -> Future[Any]:
         on_rows = partial(_on_rows, self.changes, work)
         return self.workers.merged([task(on_rows, partition, *shared) for partition in self.partitions], merge)
 
-    def _ladders(self, stage: Stage) -> Future:
+    def _ladders(self, stage: Stage) -> Future[Any]:
         """They stay on the workers. Only their bounds come here."""
         for bands in BANDS:
             stage = replace(stage, bands=bands)
             whole = self._merged(partial(passes.outline, stage), add)
-            closer: Future | dict[Any, Any] = {}
+            closer: Future[Any] | dict[Any, Any] = {}
             if any(quantile_shares(stage.job, key) for key in stage.keys):
                 closer = self._merged(partial(passes.look_closer, stage), passes.added, whole)
             (rungs,) = self.workers.start([task(partial(passes.rungs, stage), whole, closer)])

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 
+from evalreport.buffers import from_numpy
 from evalreport.cluster import chunks
 from evalreport.cluster.workers import Workers, task
-from evalreport.inputs.buffers import from_numpy
 from evalreport.predictions import Array
 
 # A partition's number, and bytes for it. Packed, columns keep their types, though those of two files may differ.

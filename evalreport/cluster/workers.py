@@ -14,7 +14,7 @@ from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
 from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
 from evalreport.errors import RunError
@@ -44,27 +44,27 @@ class Workers:
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         return float(min((worker["memory_limit"] or float("inf") for worker in workers), default=float("inf")))
 
-    def share(self, value: Any) -> Future:
+    def share(self, value: Any) -> Future[Any]:
         """As a task and not scattered, so that it can be had again if the worker that holds it dies."""
         return self.start([task(partial(_same, value))])[0]
 
-    def start(self, tasks: Sequence[Delayed]) -> list[Future]:
+    def start(self, tasks: Sequence[Delayed]) -> list[Future[Any]]:
         return list(self.client.compute(list(tasks), optimize_graph=False))
 
     def keep(
         self, tasks: Sequence[Delayed], looks: Sequence[Callable[[Any], Any]]
-    ) -> tuple[list[Future], list[Future]]:
+    ) -> tuple[list[Future[Any]], list[Future[Any]]]:
         """Starts the tasks, and a look at each result while it is still in memory."""
         futures = self.start([*tasks, *map(task, looks, tasks)])
         return futures[: len(tasks)], futures[len(tasks) :]
 
-    def merged(self, tasks: Sequence[Delayed], merge: Callable[[Any, Any], Any]) -> Future:
+    def merged(self, tasks: Sequence[Delayed], merge: Callable[[Any, Any], Any]) -> Future[Any]:
         """The tree's shape is fixed, so sums do not depend on which worker finishes first."""
         while len(tasks) > 1:
             tasks = [task(partial(_merge, merge), *tasks[at : at + _FAN_IN]) for at in range(0, len(tasks), _FAN_IN)]
         return self.start(tasks)[0]
 
-    def fetch(self, future: Future) -> Any:
+    def fetch(self, future: Future[Any]) -> Any:
         """Dask itself would wait for ever for workers that are gone."""
         staffed = time.monotonic()
         while True:
@@ -138,7 +138,8 @@ def _local_cluster() -> LocalCluster:
 def _unreachable(address: str, name: str, error: Exception) -> RunError:
     if address == "local":
         return RunError(
-            f'The local cluster did not start ({error}).\nA script must call evalreport under `if __name__ == "__main__":`.'
+            f"The local cluster did not start ({error}).\n"
+            'A script must call evalreport under `if __name__ == "__main__":`.'
         )
     why = f"no answer within {CONNECT_SECONDS} seconds" if isinstance(error, OSError) else error
     return RunError(f"Cannot reach {name} ({why}).\nCheck the address and that it is running, or set `cluster: local`.")
