@@ -14,6 +14,41 @@ from evalreport.metrics.ladder import Ladder, Ranked
 from evalreport.metrics.metric import Array
 
 CURVE_POINTS = 48
+STRETCH = 1 << 15  # rungs whose temporary arrays fit the processor's cache
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """The rates at some of a ladder's rungs."""
+
+    ladder: Ladder
+    rungs: slice
+
+    @cached_property
+    def flagged(self) -> Array:
+        flagged: Array = self.ladder.sides[0] - self.ladder.below[self.rungs]
+        flagged += self.ladder.found[self.rungs]
+        return flagged
+
+    @property
+    def precision(self) -> Array:
+        precision: Array = self.ladder.found[self.rungs] / self.flagged
+        return precision
+
+    @property
+    def beaten(self) -> Array:
+        """The share of negatives that each rung beats, a tie counting half."""
+        beaten: Array = self.ladder.below[self.rungs] + self.ladder.up_to[self.rungs]
+        beaten /= 2 * self.ladder.sides[0]
+        return beaten
+
+    def widest_gaps(self) -> list[tuple[float, int, bool]]:
+        """Recall − FPR at its highest and lowest: the gap, its rung, and whether the cut lies just above that rung."""
+        ladder, rungs = self.ladder, self.rungs
+        at = ladder.found[rungs] / ladder.found[0] + ladder.below[rungs] / ladder.sides[0]
+        above = (ladder.found[rungs] - ladder.hits[rungs]) / ladder.found[0] + ladder.up_to[rungs] / ladder.sides[0]
+        top, bottom = int(at.argmax()), int(above.argmin())
+        return [(at[top] - 1, rungs.start + top, False), (above[bottom] - 1, rungs.start + bottom, True)]
 
 
 @dataclass(frozen=True)
@@ -22,53 +57,25 @@ class Curve:
 
     ladder: Ladder
 
-    @cached_property
-    def recall(self) -> Array:
-        recall: Array = self.ladder.found / self.ladder.found[0]
-        return recall
-
-    @cached_property
-    def fpr(self) -> Array:
-        fpr: Array = 1 - self.ladder.below / self.ladder.sides[0]
-        return fpr
-
-    @cached_property
-    def _flagged(self) -> Array:
-        flagged: Array = self.ladder.found + (self.ladder.sides[0] - self.ladder.below)
-        return flagged
-
-    @cached_property
-    def precision(self) -> Array:
-        precision: Array = self.ladder.found / self._flagged
-        return precision
-
-    @cached_property
-    def _beaten(self) -> Array:
-        """The share of negatives that each rung beats, a tie counting half."""
-        beaten: Array = (self.ladder.below + self.ladder.up_to) / (2 * self.ladder.sides[0])
-        return beaten
+    def _stretches(self) -> Iterator[_Stretch]:
+        return (_Stretch(self.ladder, slice(at, at + STRETCH)) for at in range(0, len(self.ladder.hits), STRETCH))
 
     @cached_property
     def _widest_gap(self) -> tuple[float, int, bool]:
-        """Its signed size, its rung, and whether the cut lies just above that rung."""
-        ladder = self.ladder
-        at = self.recall - self.fpr
-        above = (ladder.found - ladder.hits) / ladder.found[0] - 1 + ladder.up_to / ladder.sides[0]
-        top, bottom = int(at.argmax()), int(above.argmin())
-        return (at[top], top, False) if at[top] >= -above[bottom] else (above[bottom], bottom, True)
+        return max((gap for stretch in self._stretches() for gap in stretch.widest_gaps()), key=lambda gap: abs(gap[0]))
 
     @cached_property
     def values(self) -> dict[str, float]:
-        hits = self.ladder.hits
-        return {
-            "roc_auc": float((hits * self._beaten).sum() / hits.sum()),
-            "average_precision": float((hits * self.precision).sum() / hits.sum()),
-            "ks": float(abs(self._widest_gap[0])),
-        }
+        sums = np.zeros(3)
+        for stretch in self._stretches():
+            hits = self.ladder.hits[stretch.rungs]
+            sums += (hits * stretch.beaten).sum(), (hits * stretch.precision).sum(), hits.sum()
+        auc, precision, _ = (sums / sums[2]).tolist()
+        return {"roc_auc": auc, "average_precision": precision, "ks": float(abs(self._widest_gap[0]))}
 
     def outranked(self, ranked: Ranked) -> Array:
         """For each negative row, the share of positives that beat it, a tie counting half."""
-        beating = np.append(self.recall, 0)
+        beating = np.append(self.ladder.found / self.ladder.found[0], 0)
         strictly = ranked.of_negatives(beating, past_ties=True)
         if ranked.above is ranked.not_below:
             return strictly
@@ -77,20 +84,20 @@ class Curve:
 
     def pulls(self, ranked: Ranked, name: str) -> Iterator[Array]:
         """For the negatives, then the positives, in their order, for each unit of weight."""
-        ladder, value = self.ladder, self.values[name]
+        ladder, value, whole = self.ladder, self.values[name], _Stretch(self.ladder, slice(None))
         # With n − 1 in place of n, the squares of AUC's pulls sum to DeLong's variance.
         per_negative, per_positive = np.sqrt(ladder.counts / np.maximum(ladder.counts - 1, 1)) / ladder.sides
         if name == "roc_auc":
             yield (self.outranked(ranked) - value) * per_negative
-            yield ranked.of_positives((self._beaten - value) * per_positive)
+            yield ranked.of_positives((whole.beaten - value) * per_positive)
         elif name == "average_precision":
             # A row also changes the precision at every rung that it reaches.
-            reach = ladder.hits / self._flagged
-            diluted = np.cumsum(reach * self.precision)
+            reach, precision = ladder.hits / whole.flagged, whole.precision
+            diluted = np.cumsum(reach * precision)
             yield ranked.of_negatives(
                 np.append(0, -diluted * (per_negative * ladder.sides[0] / ladder.sides[1])), past_ties=True
             )
-            yield ranked.of_positives((self.precision - value + np.cumsum(reach) - diluted) * per_positive)
+            yield ranked.of_positives((precision - value + np.cumsum(reach) - diluted) * per_positive)
         else:
             gap, rung, above = self._widest_gap
             sign = np.copysign(1, gap)

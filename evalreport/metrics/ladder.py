@@ -80,14 +80,28 @@ class Ranked:
 
     def of_positives(self, by_rung: Array) -> Array:
         """Gives each positive row its rung's value."""
-        if len(self.first) == len(self.positives) and (self.ladder.hits == 1).all() and self.positives.weights is None:
+        if self.ladder.rungs.scores is self.positives.values:
             return by_rung
-        return np.repeat(by_rung, np.diff(self.first, append=len(self.positives)))
+        return np.repeat(by_rung, _gaps(self.first, len(self.positives)))
 
     def of_negatives(self, by_rungs_passed: Array, past_ties: bool) -> Array:
         """Gives each negative row the value for the number of rungs beneath it, counting a tied one or not."""
-        edges = self.not_below if past_ties else self.above
-        return np.repeat(by_rungs_passed, np.diff(edges, prepend=0, append=len(self.negatives)))
+        return np.repeat(by_rungs_passed, self._from_rungs if past_ties else self._lengths(self.above))
+
+    @cached_property
+    def _from_rungs(self) -> Array:
+        return self._lengths(self.not_below)
+
+    def _lengths(self, edges: Array) -> Array:
+        return _gaps(np.append(0, edges), len(self.negatives))
+
+
+def _gaps(starts: Array, end: float) -> Array:
+    """From each start to the next."""
+    gaps = np.empty_like(starts)
+    np.subtract(starts[1:], starts[:-1], out=gaps[:-1])
+    gaps[-1:] = end - starts[-1:]
+    return gaps
 
 
 def place(negatives: Side, positives: Side, rungs: Rungs | None = None) -> Ranked:
@@ -110,7 +124,7 @@ def place(negatives: Side, positives: Side, rungs: Rungs | None = None) -> Ranke
     ends = [float(side.values[end]) for side in (negatives, positives) if len(side) for end in (0, -1)]
     ladder = Ladder(
         rungs,
-        hits=np.diff(positives.weight_before(first), append=positives.weight),
+        hits=_gaps(positives.weight_before(first), positives.weight),
         below=below,
         up_to=up_to,
         sides=np.array([negatives.weight, positives.weight]),

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -17,7 +18,12 @@ _PACKAGES = ("evalreport", "numpy", "scipy", "pyarrow", "matplotlib", "weasyprin
 
 def provenance(name: str, text: str, folder: Path, files: Iterable[InputFile]) -> Provenance:
     return Provenance(
-        time=_now(), config_name=name, config=text, files=list(files), versions=_versions(), commit=_commit(folder)
+        time=_now(),
+        config_name=name,
+        config=text,
+        files=list(files),
+        versions=dict(_versions()),
+        commit=_commit(folder),
     )
 
 
@@ -31,6 +37,7 @@ def _now() -> str:
     return time.isoformat(timespec="seconds" if fixed else "milliseconds").replace("+00:00", "Z")
 
 
+@cache
 def _versions() -> dict[str, str]:
     versions = {}
     for package in _PACKAGES:

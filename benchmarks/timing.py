@@ -1,0 +1,63 @@
+"""Times whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+EVALREPORT = Path(sys.executable).with_name("evalreport")
+# These two would slow one side or the other for reasons that users do not have.
+UNSET = ("PYTHONDONTWRITEBYTECODE", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in UNSET} | {"DO_NOT_TRACK": "1"}
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    seconds: float
+    gigabytes: float  # the most that the process and its children held at once
+    output: str = ""
+
+
+def time_process(command, statuses=(0,)):
+    peak, over = [0], threading.Event()
+
+    def watch(process):
+        while not over.wait(0.1):
+            with suppress(psutil.Error):
+                peak.append(sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = psutil.Popen(
+            [str(word) for word in command], env=ENVIRONMENT, stdout=output, stderr=subprocess.STDOUT
+        )
+        threading.Thread(target=watch, args=(process,), daemon=True).start()
+        status = process.wait()
+        seconds = time.perf_counter() - start
+        over.set()
+        output.seek(0)
+        said = output.read()
+    if status not in statuses:
+        raise SystemExit(f"{command} exited with {status}:\n{said}")
+    return Timing(seconds, max(peak) / 1e9, said)
+
+
+def median_of(repeats, measure):
+    return sorted(measure() for _ in range(repeats))[repeats // 2]
+
+
+def time_run(config, formats="html", repeats=3):
+    """`evalreport run`, each time into an empty folder."""
+
+    def once():
+        with tempfile.TemporaryDirectory() as out:
+            return time_process([EVALREPORT, "run", config, "--out", out, "--format", formats], statuses=(0, 1, 3))
+
+    return median_of(repeats, once)
