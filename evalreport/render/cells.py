@@ -81,9 +81,9 @@ def best_first(result: Result) -> list[str]:
     return [result.baseline, *(model for model in theme.ranked(result) if model != result.baseline)]
 
 
-def model_rows(result: Result, models: Sequence[str], metrics: Sequence[str], limit: int = 90) -> list[list[Cell]]:
+def model_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) -> list[list[Cell]]:
     """A row for each model, with a cell for each metric."""
-    names = words.short_names(result, limit)
+    names = words.short_names(result)
     writers = {metric: metric_digits(result, metric) for metric in metrics}
     return [
         [

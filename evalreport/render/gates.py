@@ -38,7 +38,7 @@ def outcome(gate: GateResult) -> str:
 
 
 def subject(result: Result, gate: GateResult) -> str:
-    return words.label(result, gate["metric"]) + words.scope(gate)
+    return words.label(result, gate["metric"]) + words.scope(gate, 120)
 
 
 def digits(result: Result, gate: GateResult) -> Digits:

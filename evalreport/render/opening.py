@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from evalreport.render import cells, gates, numbers, theme, words
+from evalreport.render import cells, gates, numbers, words
 from evalreport.render.blocks import Cell, Column, Fact, Table, Text
+from evalreport.render.evidence import evidence_facts
 from evalreport.render.reason import reason, standing
-from evalreport.result import GateResult, ModelInfo, Result
+from evalreport.result import GateResult, Result
 
 DESCRIPTION_LIMIT, WARNING_LIMIT, WARNINGS = 280, 400, 2
 # The word, the tone and the sign of each verdict.
@@ -17,14 +18,6 @@ VERDICTS = {
     "worse": ("Worse", "bad", "✕"),
     "unclear": ("No clear difference", "open", "?"),
     "described": ("Measured", "plain", "="),
-}
-_CHOSEN = {
-    "prediction": "decisions come from a column of predictions",
-    "top": "the class with the highest score",
-    "fixed": "fixed beforehand",
-    "folds": "judged on rows that did not choose it",
-    "validation": "chosen on a validation file",
-    "all": "chosen on these same rows, so the results are optimistic",
 }
 
 
@@ -59,7 +52,7 @@ def opening(result: Result) -> Opening:
         reason=reason(result, model, ordered[0] if ordered else None),
         table=_table(result, model),
         findings=_findings(result, ordered),
-        evidence=_evidence(result),
+        evidence=evidence_facts(result),
         warnings=[words.clip(note, WARNING_LIMIT) for note in _notes(result)[:WARNINGS]],
     )
 
@@ -90,7 +83,7 @@ def compact_table(result: Result, page: Opening, most: int = 10) -> Table:
         return page.table
     metrics = headline_metrics(result)
     columns = [Column("Model", numeric=False), *(Column(words.label(result, metric)) for metric in metrics)]
-    rows = cells.model_rows(result, cells.best_first(result)[:most], metrics, words.NAME_LIMIT)
+    rows = cells.model_rows(result, table_order(result, most)[:most], metrics)
     return Table("Main results", "", columns, rows, total=len(result.models))
 
 
@@ -101,6 +94,12 @@ def focus(result: Result) -> str:
     compared = ((model, result.comparison(model, result.primary)) for model in others)
     matching = [model for model, comparison in compared if cells.outcome_cell(comparison).outcome == result.verdict]
     return [*gated, *matching, *others, result.baseline][0]
+
+
+def table_order(result: Result, printed: int) -> list[str]:
+    """The baseline, then the best first, with the model that page 1 is about among the first `printed`."""
+    order, main = cells.best_first(result), focus(result)
+    return list(dict.fromkeys([*order[: printed - 1], main, *order])) if order.index(main) >= printed else order
 
 
 def _models(result: Result) -> str:
@@ -177,67 +176,3 @@ def worst_slice(result: Result) -> str | None:
     if worst["outcome"] == "worse":
         return f"{text}, more than chance explains with {tried} tried."
     return f"{text}, which could be chance with {tried} tried." if worst["outcome"] else f"{text}."
-
-
-def _evidence(result: Result) -> list[Fact]:
-    facts = [Fact("Data", _data(result))]
-    if text := _thresholds(result):
-        facts.append(Fact("Threshold", text))
-    values = result.trivial["values"]
-    if metrics := [m for m in dict.fromkeys(("accuracy", result.primary)) if values.get(m) is not None]:
-        writers = {m: numbers.digits_for(result.metrics[m]["kind"], [values[m]]) for m in metrics}
-        scores = (f"{words.term(result, metric)} {write(values[metric])}" for metric, write in writers.items())
-        how = words.capital(words.clip(result.trivial["description"], 120))
-        facts.append(Fact("Trivial model", f"{how} would score {words.listed(scores)}."))
-    return facts
-
-
-def _data(result: Result) -> str:
-    evidence, text = result.evidence, words.plural(result.rows, "row")
-    if evidence["groups"]:
-        text += f" in {words.plural(evidence['groups'], 'group')}"
-    if result.task == "binary":
-        negative, positive = result.classes
-        share = numbers.share(positive["rows"] / (positive["rows"] + negative["rows"] or 1))
-        many = (
-            f"{share} of their weight"
-            if evidence["weighted"]
-            else f"{numbers.count(positive['rows'])} ({share}) of them"
-        )
-        text += f", {many} {words.quote(positive['name'])}"
-    else:
-        text += ", weighted" * evidence["weighted"]
-        text += f", {words.plural(len(result.classes), 'class', 'classes')}" * bool(result.classes)
-    causes = {"without a label": evidence["unlabelled"], "without a prediction": evidence["dropped"]}
-    left_out = words.listed(f"{count:,} {cause}" for cause, count in causes.items() if count)
-    return f"{text}. Left out: {left_out}." if left_out else f"{text}. None left out."
-
-
-def _thresholds(result: Result) -> str | None:
-    if result.task not in ("binary", "multilabel"):
-        return None
-    names, featured = words.quoted_names(result), theme.featured(result)
-    ways: dict[str, dict[str, list[str]]] = {}
-    # Only two ways of choosing fit, and an optimistic one must be among them.
-    for model in sorted(result.models, key=lambda model: (model["decided_by"] != "all", model["name"] not in featured)):
-        by_value = ways.setdefault(chosen(model), {})
-        by_value.setdefault(threshold(result, model["name"]), []).append(names[model["name"]])
-    parts = []
-    for how, by_value in list(ways.items())[:2]:
-        if len(ways) == len(by_value) == 1:
-            (value,) = by_value
-            return words.sentence(how if value == "none" else f"{value}, {how}")
-        each = (f"{value} for {words.listed(models, 2)}".removeprefix("none ") for value, models in by_value.items())
-        parts.append(words.sentence(f"{words.listed(each, 3)}: {how}"))
-    return " ".join(parts) + " Other models differ." * (len(ways) > 2)
-
-
-def threshold(result: Result, model: str) -> str:
-    value = result.thresholds.get(model)
-    return "one per class" if isinstance(value, dict) else "none" if value is None else numbers.number(value)
-
-
-def chosen(model: ModelInfo) -> str:
-    """How a model's scores became decisions."""
-    how = _CHOSEN.get(model["decided_by"] or "", "scores only, no decisions")
-    return f"{model['rule']}, {how}" if model["rule"] else how

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping
@@ -83,7 +84,7 @@ def _failing_on_logged_errors() -> Iterator[None]:
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             if record.thread == thread:
-                errors.append(record.getMessage()[:120])
+                errors.append(re.sub(r"data:[^\s\"']*", "(embedded)", record.getMessage()))
 
     logger, collector = logging.getLogger("weasyprint"), Collector(logging.ERROR)
     logger.addHandler(collector)

@@ -102,8 +102,8 @@ def _sections(names: list[str]) -> Style:
 
 
 def _templates(folder: Path) -> Style:
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Name the folder that holds your report.html.")
+    if not (folder / "report.html").is_file():
+        raise InputError(f"there is no report.html in {folder}. Name the folder that holds that template.")
     return Style()
 
 

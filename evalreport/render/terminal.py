@@ -2,12 +2,12 @@
 
 import re
 import sys
-import unicodedata
 from typing import TextIO
 
 from evalreport.render.blocks import Cell, Table
 from evalreport.render.cells import aligned
 from evalreport.render.opening import compact_table, opening
+from evalreport.render.words import columns
 from evalreport.result import Result
 
 # Control characters, and those that reorder or break a line.
@@ -69,12 +69,12 @@ def _table(table: Table) -> list[Line]:
     for (first, _), *rest in aligned(table.rows):
         name = harmless(first.text) + f" ({first.note})" * bool(first.note)
         rows.append([(name, ""), *(_cell(cell, len(pad)) for cell, pad in rest)])
-    widths = [max(_width(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    widths = [max(columns(text) for text, _ in column) for column in zip(*rows, strict=True)]
     lines: list[Line] = []
     for row in rows:
         lines.append([])
         for (text, style), column, width in zip(row, table.columns, widths, strict=True):
-            gap = " " * (width - _width(text))
+            gap = " " * (width - columns(text))
             lines[-1].append(("  " + (gap + text if column.numeric else text + gap), style))
     if (more := (table.total or 0) - len(table.rows)) > 0:
         lines.append([(f"  and {more:,} more in the report", "dim")])
@@ -87,10 +87,6 @@ def _cell(cell: Cell, pad: int) -> tuple[str, str]:
 
 def _colour(outcome: str | None) -> str:
     return _COLOURS[_TONES.get(outcome or "", "plain")]
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def _writable(text: str, encoding: str) -> str:

@@ -1,6 +1,7 @@
 """How models, metrics, slices and dates are named in sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -19,8 +20,13 @@ def clip(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def columns(text: str) -> int:
+    """The room that text takes, in Latin letters: a Korean one takes two."""
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
 def short_names(result: Result, limit: int = NAME_LIMIT) -> dict[str, str]:
-    return theme.shorten((model["name"] for model in result.models), limit)
+    return theme.shorten((model["name"] for model in result.models), limit, columns)
 
 
 def quoted_names(result: Result) -> dict[str, str]:
@@ -69,17 +75,17 @@ def direction(result: Result, metric: str) -> str:
     return {"higher": "", "lower": "lower is better", "zero": "best at zero"}[result.metrics[metric]["direction"]]
 
 
-def slice_name(slice: Slice) -> str:
+def slice_name(slice: Slice, limit: int = 120) -> str:
     return ", ".join(
-        f"{clip(column, NAME_LIMIT)}: {'(blank)' if value is None else clip(value, NAME_LIMIT)}"
+        f"{clip(column, limit)}: {'(blank)' if value is None else clip(value, limit)}"
         for column, value in slice.items()
     )
 
 
-def scope(row: Mapping[str, Any]) -> str:
+def scope(row: Mapping[str, Any], limit: int = NAME_LIMIT) -> str:
     """What follows a metric's name if the row is about a class or a slice: " for “cat” in “region: north”"."""
-    of_class = f" for {quote(row['class'])}" if row["class"] is not None else ""
-    return of_class + (f" in “{slice_name(row['slice'])}”" if row["slice"] else "")
+    of_class = f" for “{clip(row['class'], limit)}”" if row["class"] is not None else ""
+    return of_class + (f" in “{slice_name(row['slice'], limit)}”" if row["slice"] else "")
 
 
 def interval_name(result: Result) -> str:

@@ -68,6 +68,13 @@ def test_the_documented_template_and_filters_work(tmp_path):
     assert all(f"| `{block}` |" in manual for block in re.findall(r"{% block (\w+)", ours))
 
 
+def test_a_team_can_use_our_parts_and_its_own_files(tmp_path):
+    (tmp_path / "theme.css").write_text(".ours { color: red }")
+    blocks = '{% block style %}{% include "theme.css" %}{% endblock %}{% block body %}{{ parts.table(opening.table) }}{% endblock %}'
+    html = to_html(with_template(tmp_path, '{% extends "evalreport/report.html" %}' + blocks))
+    assert all(text in html for text in (".ours { color: red }", "--accent:", "Main results."))
+
+
 def test_the_team_example_extends_ours():
     text = text_of(to_html(evalreport.evaluate(ROOT / "config/team_report.yaml")))
     assert "good messages to the spam folder" in text

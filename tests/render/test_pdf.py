@@ -60,6 +60,18 @@ def test_page_1_is_one_page_at_its_fullest():
     assert reader.pages[0].mediabox.width == 612
 
 
+def test_wide_tables_stay_on_the_page():
+    result = reports.binary({"아주 긴 모델 이름 " * 8 + str(index): 2 for index in range(5)}, slices=["region"])
+    models = [
+        model | {"about": {f"a_rather_long_parameter_{key}": f"{index}" * 70 for key in range(9)}}
+        for index, model in enumerate(result.models)
+    ]
+    starts = []
+    for page in read(to_pdf(page_1(replace(result, models=models), sections=["slices", "about"]), {})).pages:
+        page.extract_text(visitor_text=lambda text, cm, tm, *_: text.strip() and starts.append(tm[4] * cm[0] + cm[4]))
+    assert 500 < max(starts) < (210 - 18) / 25.4 * 72
+
+
 def test_the_same_result_gives_the_same_bytes_from_one_drawing(monkeypatch):
     drawn, picture = [], charts.picture
     monkeypatch.setattr(charts, "picture", lambda *args, **keys: drawn.append(1) or picture(*args, **keys))
@@ -69,7 +81,8 @@ def test_the_same_result_gives_the_same_bytes_from_one_drawing(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "svg", [b"<svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0h1" transform="matrix(1)"/></svg>']
+    "svg",
+    [b"<svg", b'<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0h1" stroke="red" stroke-miterlimit="x"/></svg>'],
 )
 def test_a_chart_that_cannot_be_drawn_fails(monkeypatch, svg):
     picture = charts.picture

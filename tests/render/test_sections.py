@@ -64,7 +64,7 @@ def test_of_many_classes_the_worst_and_the_most_changed_are_printed():
 def test_of_many_models_only_the_facts_that_differ_are_columns():
     result = binary(dict.fromkeys("abcde", 2))
     models = [model | {"about": {"depth": str(i % 2), "loss": "log"}} for i, model in enumerate(result.models)]
-    (table,) = tables(replace(result, models=models), "about")
+    table = tables(replace(result, models=models), "about")[0]
     assert [column.title for column in table.columns] == ["Model", "depth"]
     assert {row[0].text for row in table.rows if row[1].strong} == {"b", "d"}
 

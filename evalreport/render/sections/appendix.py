@@ -3,52 +3,67 @@
 from collections.abc import Iterator, Sequence
 
 from evalreport.render import cells, numbers, words
-from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Table
+from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Table, Text
+from evalreport.render.opening import table_order
 from evalreport.result import Comparison, Estimate, Result
 
 SIDE_BY_SIDE = 4  # models as columns; more become rows
 FACT_COLUMNS = 6
+PRINTED = 12
 
 
 def about(result: Result) -> Iterator[Block]:
-    facts = {model["name"]: model["about"] for model in result.models}
-    models, short = cells.best_first(result), words.short_names(result, 20)
+    models = table_order(result, PRINTED)
+    if any(model["about"] for model in result.models):
+        yield from _facts(result, models)
+    if any(words.columns(model) > 24 for model in models):
+        yield Table(
+            "The models’ full names",
+            "Long names are shortened elsewhere in this report.",
+            [Column("Model", numeric=False)],
+            [[cells.model_cell(result, model, model)] for model in models],
+            printed=PRINTED,
+            rest="result.json",
+        )
+
+
+def _facts(result: Result, models: list[str]) -> Iterator[Table | Text]:
+    facts, names = {model["name"]: model["about"] for model in result.models}, words.short_names(result)
     keys = list(dict.fromkeys(key for known in facts.values() for key in known))
     differing = [key for key in keys if len({known.get(key) for known in facts.values()}) > 1]
 
-    def cell(model: str, key: str) -> Cell:
+    def cell(model: str, key: str, limit: int) -> Cell:
         value = facts[model].get(key)
-        text = numbers.UNDEFINED if value is None else words.clip(value, 160)
+        text = numbers.UNDEFINED if value is None else words.clip(value, limit)
         return Cell(text, strong=value != facts[result.baseline].get(key))
 
     hint = "Bold values differ from the baseline’s: if the results differ too, these are the likely causes."
-    side_by_side = len(models) <= SIDE_BY_SIDE
-    if keys and side_by_side:
+    if len(models) <= SIDE_BY_SIDE:
         yield Table(
             "Facts about the models",
             hint if len(models) > 1 else "As the config gives them.",
-            [Column("Fact", numeric=False), *(Column(short[model], numeric=False, model=model) for model in models)],
+            [Column("Fact", numeric=False), *(Column(names[model], numeric=False, model=model) for model in models)],
             [
-                [Cell(words.clip(key, 60)), *(cell(model, key) for model in models)]
+                [Cell(words.clip(key, 60)), *(cell(model, key, 160) for model in models)]
                 for key in dict.fromkeys(differing + keys)
             ],
             printed=20,
             rest="result.json",
         )
-    shown = [] if side_by_side else differing[:FACT_COLUMNS]
-    if shown or any(name != cut for name, cut in words.short_names(result).items()):
-        same = [f"{key} {words.clip(facts[result.baseline][key], 60)}" for key in keys if key not in differing]
-        further = [] if side_by_side else differing[FACT_COLUMNS:]
+        return
+    shown, further = differing[:FACT_COLUMNS], differing[FACT_COLUMNS:]
+    if shown:
         yield Table(
-            "What differs between the models" if shown else "The models’ full names",
-            hint if shown else "Long names are shortened elsewhere in this report.",
+            "What differs between the models",
+            hint,
             [Column("Model", numeric=False), *(Column(words.clip(key, 30), numeric=False) for key in shown)],
-            [[cells.model_cell(result, model, model), *(cell(model, key) for key in shown)] for model in models],
-            printed=12,
+            [[cells.model_cell(result, m, names[m]), *(cell(m, key, 60) for key in shown)] for m in models],
+            printed=PRINTED,
             rest="result.json",
-            footnotes=[f"The same for all: {words.listed(same, 12)}."] * bool(same and shown)
-            + [f"Also differing, in result.json: {words.listed(further, 12)}."] * bool(further),
+            footnotes=[f"Also differing, in result.json: {words.listed(further, 12)}."] * bool(further),
         )
+    if same := [f"{key} {words.clip(facts[result.baseline][key], 60)}" for key in keys if key not in differing]:
+        yield Text(f"The same for all: {words.listed(same, 12)}.")
 
 
 def method(result: Result) -> Iterator[Block]:

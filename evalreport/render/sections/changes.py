@@ -6,15 +6,16 @@ from dataclasses import replace
 from evalreport.render import cells, numbers, words
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.render.numbers import Digits
-from evalreport.render.opening import focus
+from evalreport.render.opening import focus, table_order
 from evalreport.result import Changes, Result
 
+PRINTED = 8
 DETAILED = 6  # models with tables of their own; only the one that page 1 is about is printed
 
 
 def blocks(result: Result) -> Iterator[Block]:
     by_model = {changes["model"]: changes for changes in result.changes}
-    ordered = [by_model[model] for model in cells.best_first(result) if model in by_model]
+    ordered = [by_model[model] for model in table_order(result, 1 + PRINTED) if model in by_model]
     if not ordered:
         return
     yield _counts(result, ordered)
@@ -26,7 +27,7 @@ def blocks(result: Result) -> Iterator[Block]:
 
 
 def _counts(result: Result, ordered: list[Changes]) -> Table:
-    names, tolerance = words.short_names(result, 60), ordered[0]["tolerance"]
+    names, tolerance = words.short_names(result), ordered[0]["tolerance"]
     return Table(
         "Rows fixed and broken",
         "Fixed rows were wrong under the baseline and are now right, broken rows the reverse; "
@@ -42,7 +43,7 @@ def _counts(result: Result, ordered: list[Changes]) -> Table:
             ]
             for changes in ordered
         ],
-        printed=8,
+        printed=PRINTED,
         rest="result.json",
         footnotes=[f"A row counts as right if its error is at most {numbers.number(tolerance)}."]
         * (tolerance is not None),

@@ -6,11 +6,13 @@ from math import inf
 from evalreport.render import cells, numbers, theme, words
 from evalreport.render.blocks import Block, Cell, Column, Matrices, Matrix, Panel, Pointer, Slider, Table
 from evalreport.render.charts import Frame
+from evalreport.render.evidence import chosen, threshold
 from evalreport.render.figures import figures
 from evalreport.render.numbers import Digits
-from evalreport.render.opening import chosen, threshold
+from evalreport.render.opening import table_order
 from evalreport.result import Result, Sweep
 
+PRINTED = 12
 COUNTS = ("tn", "fp", "fn", "tp")
 RATES = ("precision", "recall", "f1", "cost")
 _CURVE_AXES = {"roc": ("fpr", "recall"), "precision_recall": ("recall", "precision")}
@@ -36,10 +38,11 @@ def _texts(values: Mapping[str, float | None], writers: Mapping[str, Digits]) ->
     texts = {
         metric: "undefined" if values[metric] is None else write(values[metric]) for metric, write in writers.items()
     }
+    whole = numbers.digits_for("count", [values[count] for count in COUNTS])
     for pair in (COUNTS[:2], COUNTS[2:]):
         total = sum(values[count] or 0 for count in pair)
         for count in pair:
-            texts[count] = numbers.count(values[count])
+            texts[count] = whole(values[count])
             texts[f"{count}_share"] = cells.percent(values[count] or 0, total)
     return texts
 
@@ -70,10 +73,10 @@ def _matrices(result: Result, writers: Mapping[str, Digits]) -> Iterator[Matrice
 def _thresholds(result: Result, writers: Mapping[str, Digits]) -> Iterator[Table]:
     if not any(model["rule"] for model in result.models):
         return
-    infos, order = {model["name"]: model for model in result.models}, cells.best_first(result)
+    infos, order = {model["name"]: model for model in result.models}, table_order(result, PRINTED)
     rows = [
         [name, Cell(_exact(result, model)), *rates]
-        for model, (name, *rates) in zip(order, cells.model_rows(result, order, list(writers), 60), strict=True)
+        for model, (name, *rates) in zip(order, cells.model_rows(result, order, list(writers)), strict=True)
     ]
     names, ways = words.quoted_names(result), dict[str, list[str]]()
     for model in order:
@@ -84,7 +87,8 @@ def _thresholds(result: Result, writers: Mapping[str, Digits]) -> Iterator[Table
         "since a rule that is just met here can be missed on new rows.",
         [Column("Model", numeric=False), Column("Threshold"), *(Column(words.label(result, m)) for m in writers)],
         rows,
-        printed=12,
+        printed=PRINTED,
+        rest="result.json",
         footnotes=[
             *(f"For {words.listed(models)}: {how}." for how, models in ways.items()),
             *cells.footnotes(result, (result.estimate(model, metric) for model in order for metric in writers)),
@@ -111,7 +115,7 @@ def _class_thresholds(result: Result) -> Iterator[Table]:
                 [Cell(info["name"]), *(cells.number_cell(cuts.get(info["name"]), write) for cuts in found.values())]
                 for info in result.classes[:200]
             ],
-            printed=15,
+            printed=PRINTED,
             total=len(result.classes),
             rest="result.json",
         )
@@ -128,8 +132,9 @@ def _sliders(result: Result, writers: Mapping[str, Digits], panels: list[Panel])
         own = result.thresholds.get(sweeps[-1]["model"])
         near = own if isinstance(own, float | int) else cuts[len(cuts) // 2]
         labels = [f"{cut:.12g}".replace("-", "−") for cut in cuts]
+        whose = f" of {words.listed(names[sweep['model']] for sweep in sweeps)}" * (len(scales) > 1)
         yield Slider(
-            "Threshold" + f" of {words.listed(names[sweep['model']] for sweep in sweeps)}" * (len(scales) > 1),
+            f"Threshold{whose}" + ", in the first training" * any(model["repeats"] for model in result.models),
             min(range(len(cuts)), key=lambda index: abs(cuts[index] - near)),
             labels,
             {sweep["model"]: _swept_texts(sweep, writers) for sweep in sweeps},

@@ -6,7 +6,7 @@ from math import ceil
 
 from evalreport.render import cells, words
 from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table
-from evalreport.render.opening import overflow
+from evalreport.render.opening import overflow, table_order
 from evalreport.result import Result
 
 PRINTED_MODELS = 12
@@ -74,14 +74,14 @@ def _by_model(result: Result, metrics: Sequence[str], title: str) -> Table:
         title,
         _hint(result),
         _metric_columns(result, metrics),
-        [[Cell("Trivial model"), *trivial], *cells.model_rows(result, cells.best_first(result), metrics, 60)],
+        [[Cell("Trivial model"), *trivial], *cells.model_rows(result, table_order(result, PRINTED_MODELS), metrics)],
         printed=1 + PRINTED_MODELS,
         footnotes=_footnotes(result, metrics),
     )
 
 
 def _changes(result: Result) -> Table:
-    names = words.short_names(result, 60)
+    names = words.short_names(result)
     writers = {metric: cells.metric_digits(result, metric) for metric in result.shown}
     rows = [
         [

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalreport.render import cells, numbers, theme, words
+from evalreport.render import cells, numbers, words
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.render.figures import arranged, variants
-from evalreport.render.opening import focus, headline_metrics
+from evalreport.render.opening import focus, headline_metrics, table_order
 from evalreport.result import Comparison, Result, SliceInfo
 
 PRINTED_REGRESSIONS, PRINTED_SLICES, LISTED = 8, 16, 500
@@ -39,7 +39,7 @@ def _finding(comparison: Comparison) -> Cell:
     if comparison["outcome"] == "worse":
         return Cell("worse", outcome="worse")
     if comparison["gain_high"] is not None and comparison["gain_high"] < 0:
-        return Cell("unclear", "the interval excludes zero, but with so many tried that can be chance", "unclear")
+        return Cell("unclear", "the interval excludes zero, but among so many slices that can be chance", "unclear")
     return Cell("unclear", outcome="unclear")
 
 
@@ -80,8 +80,7 @@ def _regressions(result: Result) -> Table:
 
 def _all_slices(result: Result, metric: str) -> Table:
     names = words.short_names(result, 16 if len(result.models) > 2 else 28)
-    featured = [model for model in cells.best_first(result) if model in theme.featured(result)]
-    models = list(dict.fromkeys([result.baseline, focus(result), *featured]))[:MODELS]
+    models = table_order(result, MODELS)[:MODELS]
     infos = result.slices[:LISTED]
     estimates = [[result.estimate(model, metric, info["slice"]) for model in models] for info in infos]
     flat = [estimate for row in estimates for estimate in row]

@@ -27,7 +27,7 @@ def blocks(result: Result) -> Iterator[Block]:
 
 def _trainings(result: Result) -> Iterator[Table]:
     found = {row["model"]: row["values"] for row in result.repeats if row["metric"] == result.primary}
-    names, write, rows = words.short_names(result, 60), cells.metric_digits(result, result.primary), []
+    names, write, rows = words.short_names(result), cells.metric_digits(result, result.primary), []
     for model in cells.best_first(result):
         if len(values := [value for value in found.get(model, []) if value is not None]) > 1:
             spread = (fmean(values), stdev(values), min(values), max(values))
@@ -48,7 +48,7 @@ def _trainings(result: Result) -> Iterator[Table]:
 
 
 def _folds(result: Result) -> Iterator[Table]:
-    names, write = words.short_names(result, 60), cells.metric_digits(result, result.primary)
+    names, write = words.short_names(result), cells.metric_digits(result, result.primary)
     for column in dict.fromkeys(row["column"] for row in result.folds):
         found = {
             row["model"]: row for row in result.folds if (row["metric"], row["column"]) == (result.primary, column)
