@@ -21,6 +21,8 @@ class Digits:
         """0.912, −1,204, 3.25M or 4.1e−7."""
         if value is None:
             return UNDEFINED
+        if abs(value) >= 1e15 * 10.0**self.exponent:  # the far end of a wild interval must not fill a line
+            return f"{value:.0e}".replace("+", "").replace("-", "−")
         text = f"{value / 10.0**self.exponent:z,.{self.decimals}f}"
         return (text + _SUFFIXES.get(self.exponent, f"e{self.exponent}")).replace("-", "−")
 
