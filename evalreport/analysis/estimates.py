@@ -15,7 +15,6 @@ from evalreport.result import Comparison, Estimate, RepeatValues, Series, Slice
 from evalreport.stats import paired
 from evalreport.stats.intervals import interval
 from evalreport.stats.sample import Design, LeftOut, Sample
-from evalreport.tasks.task import series
 
 # Holm's method asks for p below 0.05 / tests. Past this many, that is further into the tail than DeLong's p is right.
 TESTS_FOR_NORMAL_TAILS = 10
@@ -59,8 +58,12 @@ def _samples(plan: Plan, name: Slice | None, scope: ScopeTally) -> Iterator[tupl
         yield metric, Sample(metric, totals[givers], tallies, [len(plan.runs[model]) for model in givers], design)
 
 
-def _listed(values: Array, defined: Array) -> list[float | None]:
-    return series(np.where(defined & np.isfinite(values), values, np.nan).ravel())
+def _listed(columns: Sequence[Array], defined: Array) -> list[Series]:
+    """One list for each cell of the arrays, with None for what is not defined there."""
+    values = np.array(columns)
+    kept = np.where(defined & np.isfinite(values), values, np.array(None))
+    listed: list[Series] = kept.reshape(len(values), -1).T.tolist()
+    return listed
 
 
 class _Rows:
@@ -97,7 +100,7 @@ class _Rows:
                 tables.tail_p.append(tail_p)
         if self.sample and self.sample.repeated and self.name is None and not self.metric.per_class:
             for model, values, value in zip(self.models, self.sample.trainings, self.value, strict=True):
-                listed = _listed(values, np.isfinite(value))
+                (listed,) = _listed(list(values), np.isfinite(value))
                 tables.repeats.append(RepeatValues(model=model, metric=self.metric.name, values=listed))
 
     def _reason(self, model: int, cls: int) -> str:
@@ -110,22 +113,16 @@ class _Rows:
 
     def _estimates(self) -> Iterator[Estimate]:
         defined = np.isfinite(self.value)
-        bounds: list[Series] = [[None] * self.value.size] * 4
-        method = None
+        bounds, method = [np.full_like(self.value, np.nan)] * 4, None
         shaky = np.zeros_like(defined)
         if self.sample and self.level:
             found = interval(self.sample, self.level)
             spans = defined & (found.high > found.low)
-            bounds = [
-                _listed(found.low, spans),
-                _listed(found.high, spans),
-                _listed(found.se, defined),
-                _listed(found.df, spans),
-            ]
-            method, shaky = found.method + self.banding, spans & (self.sample.shaky | self.tuned)
+            bounds = [*np.where(spans, [found.low, found.high, found.df], np.nan), found.se]
+            method, shaky = found.method, spans & (self.sample.shaky | self.tuned)
         places = product(enumerate(self.models), enumerate(self.classes))
-        columns = zip(places, _listed(self.value, defined), shaky.ravel().tolist(), *bounds, strict=True)
-        for ((position, model), (cls, class_name)), value, approximate, low, high, se, df in columns:
+        cells = zip(places, _listed([self.value, *bounds], defined), shaky.ravel().tolist(), strict=True)
+        for ((position, model), (cls, class_name)), (value, low, high, df, se), approximate in cells:
             yield {
                 "model": model,
                 "slice": self.name,
@@ -165,10 +162,10 @@ class _Rows:
             tested = [found.low, found.high, found.gain_low, found.gain_high, found.df, found.p, found.tail_p]
             method = found.method + self.banding
             shaky |= np.isfinite(found.low + change) & (found.shaky | self.tuned[models] | self.tuned[against])
-        listed = (_listed(values, np.isfinite(change)) for values in (change, gain, *tested))
-        columns = zip(*listed, shaky.ravel().tolist(), strict=True)
-        for ((model, other), class_name), column in zip(product(pairs, self.classes), columns, strict=True):
-            difference, gained, low, high, gain_low, gain_high, df, p, tail_p, approximate = column
+        listed = _listed([change, gain, *tested], np.isfinite(change))
+        cells = zip(product(pairs, self.classes), listed, shaky.ravel().tolist(), strict=True)
+        for ((model, other), class_name), cell, approximate in cells:
+            difference, gained, low, high, gain_low, gain_high, df, p, tail_p = cell
             comparison: Comparison = {
                 "model": self.models[model],
                 "against": self.models[other],

@@ -6,6 +6,7 @@ these and finds nothing more.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,15 @@ class Steps:
         costs = None if self.costs is None or other.costs is None else self.costs + other.costs
         return Steps(self.weights + other.weights, costs, np.maximum(self.highest, other.highest))
 
+    @cached_property
+    def _all_folds(self) -> list[Array]:
+        return [sums.sum(axis=0) for sums in (self.weights, self.costs) if sums is not None]
+
+    def without(self, fold: int | None) -> list[Array]:
+        """The weights, and the costs if there are any, of the other folds together."""
+        parts = zip(self._all_folds, (self.weights, self.costs), strict=False)
+        return [whole if fold is None or sums is None else whole - sums[fold] for whole, sums in parts]
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -49,7 +59,11 @@ def count_steps(
     truth, weights = ranking.positive[order], None if ranking.weights is None else ranking.weights[order]
 
     def add(values: Array | None) -> Array:
-        return np.bincount(cell * 2 + truth, values, folds * count * 2).astype(np.float64).reshape(folds, count, 2)
+        return (
+            np.bincount(cell * 2 + truth, values, folds * count * 2)
+            .astype(np.float64, copy=False)
+            .reshape(folds, count, 2)
+        )
 
     highest = np.full(folds * count, -np.inf)
     np.maximum.at(highest, cell, scores)
@@ -58,7 +72,7 @@ def count_steps(
     return Steps(add(weights), charged, highest.reshape(folds, count))
 
 
-def _totals(weights: Array, costs: Array | None) -> dict[str, Array]:
+def _totals(weights: Array, costs: Array | None = None) -> dict[str, Array]:
     """At each candidate."""
     below = np.cumsum(weights.T, axis=1)
     above = below[:, -1:] - below
@@ -71,9 +85,7 @@ def _totals(weights: Array, costs: Array | None) -> dict[str, Array]:
 
 def fit(rule: Rule, metrics: Mapping[str, Metric], candidates: Array, steps: Steps, without: int | None = None) -> Fit:
     """On all folds, or on all but one. Where the rule cannot be met, it comes as near as it can."""
-    kept = (np.arange(len(steps.weights)) != without)[:, None]
-    costs = None if steps.costs is None else steps.costs.sum(axis=0, where=kept[..., None])
-    totals = _totals(steps.weights.sum(axis=0, where=kept[..., None]), costs)
+    totals = _totals(*steps.without(without))
     goal = metrics[rule.maximize or rule.minimize or ""]
     merit = goal.formula(totals) * (1 if rule.maximize else -1)
     reached = {name: metrics[name].formula(totals) for name in rule.subject_to}
@@ -93,7 +105,8 @@ def fit(rule: Rule, metrics: Mapping[str, Metric], candidates: Array, steps: Ste
     elif miss[chosen] > SLACK:
         nearest = (f"{in_words(metrics[name])} {values[chosen]:.4g}" for name, values in reached.items())
         shortfall = "the nearest threshold gives " + " and ".join(nearest)
-    next_lower = float(steps.highest[:, : chosen + 1].max(where=kept, initial=-np.inf))
+    highest = steps.highest[:, : chosen + 1].max(axis=1).tolist()
+    next_lower = max((score for fold, score in enumerate(highest) if fold != without), default=-np.inf)
     if chosen == len(candidates):
         # A step that float32 scores can show too.
         return Fit(next_lower + max(abs(next_lower), 1e-30) * 2e-7, np.inf, shortfall)
@@ -109,11 +122,9 @@ def _best(among: Array, values: Array) -> Array:
 
 
 def in_words(metric: Metric) -> str:
-    return (
-        metric.label[0].lower() + metric.label[1:]
-        if metric.label.split()[0].isalpha() and metric.name != "mcc"
-        else metric.label
-    )
+    """The label inside a sentence. Those that open with a name keep its capital."""
+    named = metric.name in ("f1", "fbeta", "youden", "mcc", "kappa")
+    return metric.label if named else metric.label.lower()
 
 
 def describe(rule: Rule, metrics: Mapping[str, Metric]) -> str:

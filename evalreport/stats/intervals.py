@@ -80,7 +80,9 @@ def _on_scale(
 ) -> Interval:
     """Jackknifes a transform on which the value varies more evenly. Where that is undefined, the value itself."""
     plain = _mean(sample, level)
-    spread = jackknife(to(sample.left_out)) + between_trainings([to(values) for values in sample.trainings])
+    spread = jackknife(to(sample.left_out))
+    if sample.repeated:
+        spread += between_trainings([to(values) for values in sample.trainings])
     ends = [back(to(sample.value) + sign * spread.reach(level)) for sign in (-1, 1)]
     usable = np.isfinite(ends).all(axis=0)
     low, high = np.where(usable, np.sort(ends, axis=0), [plain.low, plain.high])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from evalreport.metrics.metric import Array
 
@@ -41,11 +41,12 @@ class Spread:
     def p(self, distance: Array) -> Array:
         """Two-sided, for a value this far from what the null hypothesis says."""
         z = -np.abs(distance) / self.se
-        return np.where(distance == 0, 1, 2 * np.where(np.isinf(self.df), ndtr(z), stdtr(self.df, z)))
+        return np.where(distance == 0, 1, 2 * stdtr(self.df, z))
 
 
 def critical(level: float, df: Array | float) -> Array:
-    value: Array = np.where(np.isinf(df), ndtri((1 + level) / 2), stdtrit(df, (1 + level) / 2))
+    """With infinite degrees of freedom, t is the normal distribution."""
+    value: Array = stdtrit(df, (1 + level) / 2)
     return value
 
 

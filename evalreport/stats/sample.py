@@ -118,7 +118,7 @@ class Sample:
 
     @cached_property
     def seeds(self) -> Spread:
-        return between_trainings(self.trainings)
+        return between_trainings(self.trainings) if self.repeated else Spread.known(np.zeros_like(self.value))
 
     @cached_property
     def evidence(self) -> Array:

@@ -82,7 +82,8 @@ def gram(vectors: Sequence[Array], step: int = 1 << 14) -> Array:
     products = np.zeros((len(vectors), len(vectors)))
     for start in range(0, len(vectors[0]), step):
         part = np.stack([vector[start : start + step] for vector in vectors])
-        products += part @ part.T
+        # For a few vectors, waking the linear algebra library's threads costs more than they save.
+        products += np.einsum("ik,jk->ij", part, part) if len(part) <= 4 else part @ part.T
     return products
 
 
