@@ -70,7 +70,8 @@ def test_the_documented_template_and_filters_work(tmp_path):
 
 def test_a_team_can_use_our_parts_and_its_own_files(tmp_path):
     (tmp_path / "theme.css").write_text(".ours { color: red }")
-    blocks = '{% block style %}{% include "theme.css" %}{% endblock %}{% block body %}{{ parts.table(opening.table) }}{% endblock %}'
+    blocks = '{% block style %}{% include "theme.css" %}{% endblock %}'
+    blocks += "{% block body %}{{ parts.table(opening.table) }}{% endblock %}"
     html = to_html(with_template(tmp_path, '{% extends "evalreport/report.html" %}' + blocks))
     assert all(text in html for text in (".ours { color: red }", "--accent:", "Main results."))
 

@@ -36,6 +36,15 @@ def test_an_undefined_value_is_shown_with_its_reason():
     assert result.estimate("new", "precision")["undefined"].rstrip(".") in table.footnotes[0]
 
 
+def test_the_far_end_of_a_wild_interval_is_short():
+    rows = [
+        row | {"high": 3e100} if row["metric"] == "log_loss" and row["model"] == "candidate" else row
+        for row in blocked().estimate_rows
+    ]
+    table = tables(replace(blocked(), estimate_rows=rows), "metrics")[0]
+    assert next(row for row in table.rows if row[0].text == "Log loss")[3].note.endswith(" to 3e100")
+
+
 def test_small_and_one_class_slices_are_marked():
     frame = binary_frame([2, 2])
     frame.loc[frame.index[frame["label"] == "fine"][:5], "region"] = "island"
