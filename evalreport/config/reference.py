@@ -1,6 +1,6 @@
-"""The JSON Schema for editors and the manual's tables of keys, both made from the schema.
+"""The JSON Schema for editors and the manual's tables of keys and metrics, all made from the code.
 
-`python -m evalreport.config.reference docs/config.md` rewrites them.
+`python -m evalreport.config.reference docs/*.md` rewrites them.
 """
 
 import json
@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from evalreport.config import schema
+from evalreport.metrics.catalogue import Metric, Options, catalogue
 
 SCHEMA_FILE = Path(__file__).with_name("evalreport.schema.json")
-_TABLE = re.compile(r"(<!-- keys: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_TABLE = re.compile(r"(<!-- (keys|metrics): (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def json_schema() -> str:
@@ -24,11 +25,22 @@ def json_schema() -> str:
 
 
 def with_tables(page: str) -> str:
-    """The page with a current table after each `<!-- keys: Section -->`."""
-    return _TABLE.sub(lambda found: found[1] + _table(getattr(schema, found[2])) + found[3], page)
+    """The page with a current table after each `<!-- keys: Section -->` and `<!-- metrics: task -->`."""
+    tables = {"keys": _key_table, "metrics": _metric_table}
+    return _TABLE.sub(lambda found: found[1] + tables[found[2]](found[3]) + found[4], page)
 
 
-def _table(section: type[BaseModel]) -> str:
+def _metric_table(task: str) -> str:
+    rows = [
+        f"| `{metric.name}` | {metric.direction} | {metric.meaning}{' For each class.' * metric.per_class} | "
+        f"{'' if metric.undefined == Metric.undefined else metric.undefined} |\n"
+        for metric in catalogue(task, Options(costs=True)).values()
+    ]
+    return "| name | better | meaning | undefined when |\n|---|---|---|---|\n" + "".join(rows)
+
+
+def _key_table(name: str) -> str:
+    section: type[BaseModel] = getattr(schema, name)
     inherited = () if section is schema.FileKeys else schema.FileKeys.model_fields
     fields = {name: info for name, info in section.model_fields.items() if name not in inherited}
     rows = [f"| `{name}` | {info.description} | {_default(info)} |\n" for name, info in fields.items()]

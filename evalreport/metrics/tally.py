@@ -11,7 +11,7 @@ class Tally:
     sums: dict[str, Array] = field(default_factory=dict)  # for each block: (blocks, ...)
     fixed: dict[str, Any] = field(default_factory=dict)  # read off the ladders, so the same in every part
     pulls: dict[str, Array] = field(default_factory=dict)  # how far each block pulls on a fixed value: (blocks, ...)
-    extras: dict[str, Array] = field(default_factory=dict)  # sums without blocks, for charts and exact tests
+    extras: dict[str, Any] = field(default_factory=dict)  # sums without blocks, for charts and exact tests
 
     def __add__(self, other: "Tally") -> "Tally":
         """With the tally of other rows, or with other facts about the same rows."""

@@ -90,8 +90,11 @@ def _decision_tally(batch: Batch, run: int) -> Tally:
     }
     if run not in batch.job.charted:
         return Tally(sums)
-    cell = truth.astype(np.intp) * (classes + 1) + predicted
-    return Tally(sums, extras={"confusion": batch.count(cell, classes * (classes + 1)).reshape(classes, -1)})
+    # Sparse, since a full matrix of 25,000 classes would take 5 GB. Imported here, as only this task pays for it.
+    from scipy.sparse import csr_array
+
+    weights = np.ones(len(truth)) if batch.rows.weights is None else batch.rows.weights
+    return Tally(sums, extras={"confusion": csr_array((weights, (truth, predicted)), shape=(classes, classes + 1))})
 
 
 def _score_sums(batch: Batch, output: Output) -> Tally:
@@ -169,10 +172,9 @@ def tally(batch: Batch) -> list[Tally]:
 def charts(overview: Overview) -> ChartData:
     confusion = []
     for model, tally in overview.tallies.items():
-        matrix = tally.extras["confusion"]
-        truth, predicted = np.nonzero(matrix)
-        counts = matrix[truth, predicted].tolist()
-        confusion.append(Confusion(model=model, truth=truth.tolist(), predicted=predicted.tolist(), counts=counts))
+        cells = tally.extras["confusion"].tocoo()
+        truth, predicted, counts = (values.tolist() for values in (cells.row, cells.col, cells.data))
+        confusion.append(Confusion(model=model, truth=truth, predicted=predicted, counts=counts))
     curves, calibration = scoring.curve_charts(overview), scoring.calibration_charts(overview)
     return ChartData(confusion=confusion, curves=curves, calibration=calibration)
 

@@ -10,10 +10,10 @@ from evalreport.config import load
 from evalreport.config.reference import SCHEMA_FILE, json_schema, with_tables
 
 DOCS = Path(__file__).parents[2] / "docs"
-REWRITE = "Run `python -m evalreport.config.reference docs/config.md`."
+REWRITE = "Run `python -m evalreport.config.reference docs/*.md`."
 EXAMPLES = [
     block
-    for page in ("config.md", "experiments.md")
+    for page in ("config.md", "experiments.md", "gates.md")
     for block in re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 ]
 
@@ -22,9 +22,10 @@ def test_the_shipped_schema_is_current():
     assert SCHEMA_FILE.read_text(encoding="utf-8") == json_schema(), REWRITE
 
 
-def test_the_manual_is_current():
-    page = (DOCS / "config.md").read_text(encoding="utf-8")
-    assert "| `task` |" in page and "| None |" not in page
+@pytest.mark.parametrize(("name", "row"), [("config", "task"), ("gates", "min"), ("metrics", "roc_auc")])
+def test_the_manual_is_current(name, row):
+    page = (DOCS / f"{name}.md").read_text(encoding="utf-8")
+    assert f"| `{row}` |" in page and "| None |" not in page
     assert page == with_tables(page), REWRITE
 
 

@@ -56,6 +56,9 @@ def test_every_metric_matches_scikit_learn(weight, scale):
         expected |= {f"{name}_{mean}": score(mean) for mean in means}
         for cls, value in enumerate(score(None)):
             assert_values(result, "m", {name: value}, cls=str(cls))
+    (cells,) = result.charts["confusion"]
+    matrix = sk.confusion_matrix(cells["truth"], cells["predicted"], sample_weight=cells["counts"])
+    assert matrix == pytest.approx(sk.confusion_matrix(y, d, **k))
     assert expected.keys() == overall_metrics(result)
     assert_values(result, "m", expected)
 
