@@ -20,6 +20,12 @@ def readings(text: str) -> list[str]:
         return []
 
 
+def is_month_or_week(text: str) -> bool:
+    """Whether a date that `readings` gives is only the first day of what the text names."""
+    text = _TIME.sub("", _WEEKDAY.sub("", text.strip().lower()))
+    return bool(re.fullmatch(r"\d{4}-?w\d\d", text)) or len(_BETWEEN.sub(" ", text).split()) == 2
+
+
 def _days(text: str) -> list[date]:
     if re.fullmatch(r"\d{8}|\d{4}-?w\d\d(-?\d)?", text):
         return [date.fromisoformat(text.upper())]

@@ -72,7 +72,8 @@ def _parts_of_file(config: Config, sharing: list[Reading]) -> list[Part]:
 
 
 def require_rows(table: Table) -> None:
-    if not len(table):
+    # Where no column is wanted, no rows were read, and the fault to report is the header's.
+    if not len(table) and table.columns.num_columns:
         raise InputError(f"{table.name} has no rows. Write the predictions again, or name another file.")
 
 

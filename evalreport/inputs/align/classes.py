@@ -8,10 +8,9 @@ from functools import cached_property
 from evalreport.config.messages import quoted
 from evalreport.config.schema import MAX_CLASSES, Config
 from evalreport.errors import InputError
-from evalreport.inputs.align.spellings import in_order, is_na, is_numeric, tidy, value_key, without_na
+from evalreport.inputs.align.spellings import USUAL_PAIRS, in_order, is_na, is_numeric, tidy, value_key, without_na
 
 BLANK, UNKNOWN = -1, -2
-_USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))  # by value_key, so false and true are among them
 _ALL_DIFFERENT = 50  # this many labels, no two alike, are ids
 
 
@@ -74,7 +73,7 @@ def binary_classes(config: Config, labels: Counter[str], answers: Counter[str], 
     """A third value is left for the step that reads the rows, which can say where it is."""
     known = listed_classes(config) or _two_commonest(config, labels, answers)
     keys = [value_key(value) for value in known.values]
-    usual = [pair for pair in _USUAL_PAIRS if set(pair) == set(keys)]
+    usual = [pair for pair in USUAL_PAIRS if set(pair) == set(keys)]
     if config.positive is not None:
         positive = known.find(tidy(config.positive))
     else:
@@ -107,7 +106,7 @@ def _two_commonest(config: Config, labels: Counter[str], answers: Counter[str]) 
         wanted = [value_key(positive)] if value_key(positive) in found or len(found) < 2 else []
         found = {key: found.get(key, positive) for key in wanted} | found
     else:
-        usual = next((pair for pair in _USUAL_PAIRS if set(pair) <= found.keys()), ())
+        usual = next((pair for pair in USUAL_PAIRS if set(pair) <= found.keys()), ())
         found = {key: found[key] for key in usual} | found
     values = list(found.values())[:2]
     if len(values) == 1 and (other := _other_class(values[0], answers, config.positive is not None)):
@@ -119,17 +118,15 @@ def _other_class(only: str, answers: Counter[str], named: bool) -> str | None:
     """The class that a truth of one class does not show."""
     key = value_key(only)
     others = {k: text for k, text in _commonest_spellings(answers).items() if k != key}
-    partners = [pair[1 - pair.index(key)] for pair in _USUAL_PAIRS if key in pair]
+    partners = [pair[1 - pair.index(key)] for pair in USUAL_PAIRS if key in pair]
     if partners:
         spelled = {"true": "false", "false": "true"}.get(only.casefold(), partners[0])
         return next((others[partner] for partner in partners if partner in others), spelled)
     return next(iter(others.values()), f"not {only}") if named else None
 
 
-def many_classes(config: Config, labels: Mapping[str, Counter[str]], headed: Iterable[str]) -> Classes:
+def many_classes(labels: Mapping[str, Counter[str]], headed: Iterable[str]) -> Classes:
     """From each truth-holding file's labels, and the classes that head columns."""
-    if listed := listed_classes(config):
-        return listed
     total: Counter[str] = Counter()
     for file, counts in labels.items():
         _check_unambiguous(file, counts)

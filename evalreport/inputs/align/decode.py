@@ -13,10 +13,8 @@ from evalreport.inputs.align.arrays import first, recode
 from evalreport.inputs.align.classes import BLANK, UNKNOWN, Classes
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.parts import Part
-from evalreport.inputs.align.spellings import is_na, is_numeric, value_key
+from evalreport.inputs.align.spellings import FLAGS, is_na, is_numeric, value_key
 from evalreport.predictions import Array
-
-_FLAGS = {"1": 1, "yes": 1, "0": 0, "no": 0, "-1": 0}
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def answers(part: Part, role: str, classes: Classes) -> Cells:
 
 def _flags(part: Part, column: Column) -> Array:
     values = column.values or ()
-    codes = recode(column.data, [BLANK if is_na(v) else _FLAGS.get(value_key(v), UNKNOWN) for v in values], BLANK)
+    codes = recode(column.data, [BLANK if is_na(v) else FLAGS.get(value_key(v), UNKNOWN) for v in values], BLANK)
     if (row := first(codes == UNKNOWN)) is not None:
         hint = " If these are scores, name them with `columns: {score: …}`." * is_numeric(values[column.data[row]])
         raise InputError(
@@ -192,7 +190,8 @@ def _check_sums(part: Part, values: Array | list[Array]) -> None:
     if (row := first(off & ((sums - 1 > above + 1e-6) | (1 - sums > below + 1e-6)))) is not None:
         raise InputError(
             f"{part.where(row)}: the probabilities of the {len(columns)} classes sum to {sums[row]:.6g}, not 1.\nCheck"
-            f" that every class has its column. If these are logits, set `scores: logit` on {part.reading.owner}; if"
+            f" that every class has its column, and list the `classes` if another column was taken for one."
+            f" If these are logits, set `scores: logit` on {part.reading.owner}; if"
             " they only rank, `scores: raw`."
         )
 

@@ -1,7 +1,7 @@
 """What all partitions must agree on before any rows are aligned, settled from small counts that add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,10 +14,11 @@ from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import MAX_MODELS, Config
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import count_codes
-from evalreport.inputs.align.classes import Classes, binary_classes, many_classes
+from evalreport.inputs.align.classes import Classes, binary_classes, listed_classes, many_classes
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.parts import TRUTH, Part, Run
-from evalreport.inputs.align.roles import OUTPUT_ROLES, Use, binned_columns
+from evalreport.inputs.align.patterns import Headed, Look, headed_classes, is_unfit
+from evalreport.inputs.align.roles import OUTPUT_ROLES, Use, binned_columns, readings
 from evalreport.inputs.align.slices import SliceValues, bin_values, slice_values
 from evalreport.inputs.align.spellings import in_natural_order
 
@@ -29,6 +30,7 @@ class Seen(NamedTuple):
     file: str
     use: Use
     value: str | None = None  # None stands for the column itself, whose count is above 0 if it holds anything
+    unfit: bool = False  # of a column that a pattern matched: see `patterns`
 
 
 Survey = Counter[Seen]
@@ -50,9 +52,12 @@ def survey(parts: Iterable[Part]) -> Survey:
     seen: Survey = Counter()
     for part in parts:
         task = part.reading.config.task
+        patterns = part.reading.patterns if task != "binary" and part.reading.config.classes is None else {}
         for use, column in part.columns.items():
             here = Seen(part.run, part.table.name, use)
             seen[here] = int(_holds_anything(column))
+            if use.of and use.role in patterns and is_unfit(part.reading, column):
+                seen[here._replace(unfit=True)] = 1
             answers = use == Use("prediction") and task == "binary"
             if column.values is not None and (use == Use("label") or use.role == "slice" or answers):
                 codes = column.data if column.cells is None else to_numpy(pc.list_flatten(column.cells))
@@ -90,21 +95,25 @@ def check_columns(parts: Sequence[Part]) -> None:
 def settle(config: Config, seen: Survey, classes: Classes | None = None) -> Facts:
     """`classes` are given for a validation file, which must be read with those of the test rows."""
     values: dict[Use, dict[tuple[Run, str], Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for (run, file, use, value), count in seen.items():
+    for (run, file, use, value, _), count in seen.items():
         counts = values[use][run, file]
         if value:
             counts[value] += count
-    slices = {use.of: slice_values(list(runs.values())) for use, runs in values.items() if use.role == "slice"}
+    slices = {
+        use.of: slice_values(use.of, [(file, counts) for (_, file), counts in runs.items()])
+        for use, runs in values.items()
+        if use.role == "slice"
+    }
     slices |= {column: bin_values(edges) for column, edges in binned_columns(config).items()}
     runs = _runs(config, seen)
-    return Facts(runs, _classes(config, values) if classes is None else classes, slices)
+    return Facts(runs, _classes(config, seen, values) if classes is None else classes, slices)
 
 
 def _runs(config: Config, seen: Survey) -> dict[Run, frozenset[str]]:
     present: dict[str, set[str]] = defaultdict(set)
     filled: dict[str, set[str]] = defaultdict(set)
     repeats: dict[str, set[str]] = defaultdict(set)
-    for (run, _, use, value), count in seen.items():
+    for (run, _, use, value, _), count in seen.items():
         if value is None and use.role in OUTPUT_ROLES:
             repeats[run.model].add(run.repeat)
             present[run.model].add(use.role)
@@ -127,7 +136,7 @@ def _runs(config: Config, seen: Survey) -> dict[Run, frozenset[str]]:
     }
 
 
-def _classes(config: Config, values: dict[Use, dict[tuple[Run, str], Counter[str]]]) -> Classes:
+def _classes(config: Config, seen: Survey, values: dict[Use, dict[tuple[Run, str], Counter[str]]]) -> Classes:
     if config.task == "regression":
         return Classes((), ())
     holders = {
@@ -142,15 +151,27 @@ def _classes(config: Config, values: dict[Use, dict[tuple[Run, str], Counter[str
         if not labels:
             raise InputError(f"{file}: every label is blank, so there is nothing to evaluate.")
         return binary_classes(config, labels, _total(values[Use("prediction")].values()), file)
+    if listed := listed_classes(config):
+        return listed
     # A pattern's files share one name, so the run tells them apart.
     shared = Counter(name for _, name in holders)
     by_file = {name if shared[name] == 1 else f"{name}, {run}": counts for (run, name), counts in holders.items()}
-    headed = [use.of for role in ("label", "score", "prediction") for use in values if use.role == role and use.of]
-    if config.task == "multilabel":
-        # Columns of labels say what the classes are, whatever else another file's pattern matches.
-        headed = [use.of for use in values if use.role == "label" and use.of and holders.keys() & values[use]] or headed
-    return many_classes(config, by_file, headed)
+    return many_classes(by_file, headed_classes(_headed(config, seen), _total(holders.values())))
+
+
+def _headed(config: Config, seen: Survey) -> Iterator[Headed]:
+    by_model = {TRUTH.model if one.is_truth else one.model: one for one in readings(config)}
+    looks: dict[tuple[str, str | None, Use], Look] = {}
+    for (run, file, use, value, unfit), count in seen.items():
+        of_truth = use.role == "label" and (run == TRUTH or not config.truth)
+        if value is None and use.of and (of_truth or use.role in OUTPUT_ROLES):
+            key = file, run.model if run.model in by_model else None, use
+            looks[key] = max(looks.get(key, Look.BLANK), Look.UNFIT if unfit else Look(count > 0))
+    return (Headed(file, by_model[model], use, look) for (file, model, use), look in looks.items())
 
 
 def _total(counts: Iterable[Counter[str]]) -> Counter[str]:
-    return sum(counts, Counter())
+    total: Counter[str] = Counter()
+    for some in counts:
+        total.update(some)
+    return total

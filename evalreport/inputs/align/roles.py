@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import Config, FileKeys, Role, Scale, Source
 from evalreport.errors import InputError
-from evalreport.inputs.align.spellings import folded, tidy
+from evalreport.inputs.align.spellings import folded, is_numeric, tidy
 from evalreport.inputs.table import Kind
 
 OUTPUT_ROLES = ("prediction", "score", "confidence")
@@ -94,12 +94,15 @@ class Reading:
         return {Use(role): role for role in roles if role not in self._choices and role not in taken}
 
     @cached_property
-    def _patterns(self) -> dict[str, re.Pattern[str]]:
+    def patterns(self) -> dict[str, str]:
+        return {role: c for role, c in self._choices.items() if isinstance(c, str) and "{class}" in c}
+
+    @cached_property
+    def _expressions(self) -> dict[str, re.Pattern[str]]:
         """The longest first, so that y_pred_{class} takes its columns before y_{class} can."""
-        texts = {role: c for role, c in self._choices.items() if isinstance(c, str) and "{class}" in c}
         return {
             role: re.compile("(.+)".join(map(re.escape, tidy(text).split("{class}", 1))), re.IGNORECASE)
-            for role, text in sorted(texts.items(), key=lambda entry: -len(entry[1]))
+            for role, text in sorted(self.patterns.items(), key=lambda entry: -len(entry[1]))
         }
 
     @cached_property
@@ -120,7 +123,7 @@ class Reading:
 
     def kinds(self, name: str) -> set[Kind]:
         """The ways in which a column of this name may be used."""
-        patterns = (role for role, pattern in self._patterns.items() if pattern.fullmatch(tidy(name)))
+        patterns = (role for role, pattern in self._expressions.items() if pattern.fullmatch(tidy(name)))
         return self._kinds.get(folded(name)) or {self._kind(Use(role, name)) for role in patterns}
 
     def resolve(self, file: str, header: Sequence[str]) -> Roles:
@@ -140,12 +143,12 @@ class Reading:
                 roles[use] = found[0]
             elif use in self.named and self._is_required(use.role):
                 raise self._absent(file, use.role, wanted, header)
-        for role, pattern in self._patterns.items():
-            taken = self._taken(roles, bare=self._choices[role] == "{class}")
+        for role, pattern in self._expressions.items():
+            taken = self._taken(roles, bare=self.patterns[role] == "{class}")
             matches = [pattern.fullmatch(tidy(name)) if name not in taken else None for name in header]
             roles |= {Use(role, tidy(m[1])): name for m, name in zip(matches, header, strict=True) if m}
             if not any(matches) and self._is_required(role):
-                raise self._absent(file, role, str(self._choices[role]), header)
+                raise self._absent(file, role, self.patterns[role], header)
         return self._checked(file, header, roles)
 
     def _taken(self, roles: Roles, bare: bool) -> set[str]:
@@ -172,7 +175,7 @@ class Reading:
                 f"{file} has no `model` column to name the models by. Put {{model}} in the path, name the column with"
                 " `columns: {model: …}`, or name the model: `models: {candidate: preds.csv}`."
             )
-        hint = suggest(wanted, header)
+        hint = suggest(wanted, header) + _header_hint(header)
         if role not in self.source.columns and role in self.config.columns:
             hint += f" If this file has none, set `columns: {{{role}: null}}` on {self.owner}."
         return InputError(f'{file} has no column "{wanted}", which {self.owner} needs for its {role}. {hint}')
@@ -180,7 +183,7 @@ class Reading:
     def _checked(self, file: str, header: Sequence[str], roles: Roles) -> Roles:
         labels, scores = (set(columns_of(roles, role).values()) for role in ("label", "score"))
         predictions = set(columns_of(roles, "prediction").values())
-        has = f"Its columns are {quoted(header, 30)}."
+        has = f"Its columns are {quoted(header, 30)}.{_header_hint(header)}"
         if self.is_truth and not labels:
             raise InputError(f"{file} has no label column. Name it with `columns: {{label: …}}` on `truth`. {has}")
         if not self.is_truth and not scores | predictions:
@@ -197,6 +200,11 @@ class Reading:
         if scores and Use("confidence") not in roles and self.keys.threshold is not None:
             return {use: column for use, column in roles.items() if use.role != "prediction"}
         return roles
+
+
+def _header_hint(header: Sequence[str]) -> str:
+    like_data = len(header) == 1 or any(map(is_numeric, header))
+    return " If the file has no header, name its columns: `header: [label, score]`." if like_data else ""
 
 
 def columns_of(roles: Mapping[Use, str], role: str) -> dict[str, str]:

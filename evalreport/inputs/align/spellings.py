@@ -8,6 +8,9 @@ from decimal import Context, Decimal
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _EXACT = Context(prec=200)
 _TRUTH_VALUES = {"true": "1", "false": "0"}
+# By value_key, so false and true are among them.
+USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
+FLAGS = {key: flag for pair in USUAL_PAIRS for flag, key in enumerate(pair)}
 _NOT_A_NUMBER = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null"})
 
 

@@ -8,6 +8,7 @@ from evalreport.errors import InputError
 from evalreport.inputs.read import read_predictions
 
 MULTI, MULTILABEL = "task: multiclass\n", "task: multilabel\n"
+BARE = 'columns: {score: "{class}"}\n'
 
 
 @pytest.mark.parametrize(
@@ -50,10 +51,21 @@ def test_classes_come_from_the_truth_and_the_score_columns_sorted_as_numbers(rea
     assert rows.outputs[0].scores.tolist() == [[0.2, 0.3, 0.5], [0.9, 0, 0.1]]
 
 
-def test_a_bare_pattern_leaves_other_columns_alone(read):
-    config = MULTI + 'columns: {score: "{class}"}\nslices: [age]'
-    predictions, _ = read(config, a="id,label,text,age,x,y 1,x,hello,3,1,0 2,y,there,4,0,1")
-    assert predictions.classes == ("x", "y")
+@pytest.mark.parametrize(
+    ("config", "file", "classes"),
+    [
+        (MULTI + BARE + "slices: [age]", "id,label,text,age,x,y 1,x,hello,1,1,0 2,y,there,0,0,1", "xy"),
+        (MULTI + BARE, "fold,label,note,x,y,z 1,x,,1,0,0 2,y,,0,0.5,0.5", "xyz"),
+        (MULTI + BARE + "scores: logit", "label,0,1,2 0,3,1,2 1,0,4,1", "012"),
+        (MULTI + BARE + "scores: logit\nclasses: [x, y]", "label,x,y,ms x,3,1,80 y,0,4,95", "xy"),
+        (MULTI + 'columns: {score: "p_{class}"}\nscores: logit', "label,p_x,p_y,p_z x,3,1,2 y,0,4,1", "xyz"),
+        (MULTI + 'columns: {score: "p{class}"}', "label,p0,p1,price 0,1,0,9 1,0,1,9", "01"),
+        (MULTILABEL + BARE, "label,x,y,ms x|y,1,1,80 y,0,1,95", "xy"),
+        (MULTILABEL + 'columns: {label: "{class}", score: "p_{class}"}', "text,x,p_x hello,1,1 there,0,0", "x"),
+    ],
+)
+def test_a_pattern_leaves_other_columns_alone(read, config, file, classes):
+    assert read(config, a=file)[0].classes == tuple(classes)
 
 
 def test_files_may_spell_a_class_differently_and_one_listed_spelling_merges(read):
@@ -104,6 +116,12 @@ def test_a_threshold_for_each_class_is_keyed_by_name(read):
         (MULTI + 'columns: {score: "p_{class}"}', "label,p_a,p_b a,1,0 b,0,one", "line 3.*one"),
         (MULTI, "label,prediction " + " ".join(f"r{i},r{i}" for i in range(60)), "looks like an id"),
         (MULTI, "label,prediction " + " ".join(f"r{i},a" for i in range(25_001)), "limit is 25,000"),
+        (MULTI + BARE + "scores: logit", "label,x,y,ms x,3,1,80 y,0,4,95", 'a.csv.*"ms"(.|\n)*`classes`'),
+        (MULTI + BARE, "label,x,y,sure x,1,0,1 y,0,1,1", "sum to 2(.|\n)*`classes`"),
+        (MULTI + 'columns: {score: "p{class}"}\nscores: raw', "label,p0,p1,price 0,1,0,9 1,0,1,9", '"price"'),
+        (MULTILABEL + BARE, "label,x,y,usd x|y,1,1,0.1 y,0,1,0.2", '"usd"'),
+        ("", "y_true,y_prob 1,0.9 0,0.1", 'no score.*"y_true", "y_prob"'),
+        ("", "1,0.9 0,0.1", "header:"),
         (MULTILABEL, "label,prediction x,x y,x|z", "line 3.*classes"),
         (MULTILABEL + 'columns: {prediction: "p_{class}"}', "label,p_x x,0.7", "scores"),
         (MULTILABEL + 'columns: {score: "p_{class}"}\nthreshold: {z: 0.2}', "label,p_x x,0.7", '"z"'),
