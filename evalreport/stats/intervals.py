@@ -85,7 +85,9 @@ def _on_scale(
         spread += between_trainings([to(values) for values in sample.trainings])
     ends = [back(to(sample.value) + sign * spread.reach(level)) for sign in (-1, 1)]
     usable = np.isfinite(ends).all(axis=0)
-    low, high = np.where(usable, np.sort(ends, axis=0), [plain.low, plain.high])
+    # Where one row carries nearly all of a loss, its logarithm would span hundreds of powers of ten.
+    bounded = np.clip(np.sort(ends, axis=0), 2 * plain.low - sample.value, 2 * plain.high - sample.value)
+    low, high = np.where(usable, bounded, [plain.low, plain.high])
     return Interval(low, high, plain.se, np.where(usable, spread.df, plain.df), f"jackknife of the {name}")
 
 

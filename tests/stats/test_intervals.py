@@ -59,3 +59,11 @@ def test_repeats_give_the_mean_and_a_wider_interval():
     assert row["value"] == pytest.approx(np.mean(values))
     assert row["se"] == pytest.approx(stats.sem(values), rel=0.02)
     assert next(r["values"] for r in result.repeats if r["metric"] == "roc_auc") == pytest.approx(values)
+
+
+def test_one_row_that_carries_a_loss_leaves_its_interval_wide_but_sane():
+    frame = pd.DataFrame({"label": [1, 0] * 15, "score": [0.5] + [0, 1] * 14 + [0]})
+    row = evaluate("binary", {"m": frame}).estimate("m", "log_loss")
+    assert 5 < row["high"] / row["value"] < 50
+    assert row["low"] >= 0
+    assert row["approximate"]
