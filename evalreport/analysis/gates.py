@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.analysis.plan import gated_models
 from evalreport.config.schema import Gate
+from evalreport.metrics.metric import SURE_MEAN
 from evalreport.result import Estimate, GateOutcome, GateResult, Result
 from evalreport.stats.jackknife import critical
 from evalreport.stats.paired import gain
@@ -54,6 +55,9 @@ def _finding(gate: Gate, result: Result, estimate: Estimate) -> Finding:
     if estimate["value"] is None:
         return Finding(None, lacking=f"the value is undefined: {estimate['undefined']}")
     if gate.min is not None or gate.max is not None:
+        if estimate["se"] == 0 and estimate["low"] is None and estimate["n"] >= SURE_MEAN:
+            # The same in so many rows, like a flat price, is as good as known.
+            return Finding(estimate["value"], estimate["value"], estimate["value"])
         return Finding(estimate["value"], estimate["low"], estimate["high"], estimate["df"])
     place = gate.metric, estimate["slice"], estimate["class"]
     baseline, comparison = result.estimate(result.baseline, *place), result.comparison(estimate["model"], *place)

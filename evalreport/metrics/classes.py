@@ -63,7 +63,7 @@ def family(metric: Metric, micro: bool) -> list[Metric]:
         evidence = pooled(metric.evidence) if metric.interval == "rate" else weighted.evidence
         member = variant("micro", f"{metric.label} of all classes pooled.", formula, evidence)
         # One row gives several decisions, so the count of them says little: the blocks must tell.
-        members.append(replace(member, interval="ranks"))
+        members.append(replace(member, interval="bounded"))
     return members
 
 
@@ -154,7 +154,7 @@ def multilabel_metrics(options: Options) -> list[Metric]:
         Metric("subset_accuracy", "Exact match", "The share of rows with every one of their labels right.",
                mean_of("right"), "rate"),
         Metric("hamming_loss", "Hamming loss", "The share of wrong decisions, over all rows and classes.",
-               lambda t: ratio(wrong_cells(t), every_cell(t)), "ranks", direction="lower", evidence=every_cell),
+               lambda t: ratio(wrong_cells(t), every_cell(t)), "bounded", direction="lower", evidence=every_cell),
         *(member for metric in by_class for member in family(metric, micro=True)),
         *([decisions.COST] if options.costs else []),
     ]

@@ -27,6 +27,15 @@ def rarer_margins(t: Totals) -> Array:
     return between
 
 
+def stakes(t: Totals) -> Array:
+    """The squared cost of one more false alarm, plus that of one more miss.
+
+    The tally "stakes" holds, for negative and for positive rows, their weight and their squared costs if wrong.
+    """
+    summed: Array = np.nansum(ratio(t["stakes"][..., 1, :], t["stakes"][..., 0, :]), axis=-1)
+    return summed
+
+
 def over_cells(formula: Callable[[Array, Array, Array, Array], Array]) -> Formula:
     return lambda t: formula(*(t["cells"][..., cell] for cell in range(4)))
 
@@ -77,11 +86,11 @@ def _count(name: str, label: str, meaning: str, cell: int) -> Metric:
 
 
 def _blend(name: str, label: str, meaning: str, formula: Formula, evidence: Formula, why: str) -> Metric:
-    return Metric(name, label, meaning, formula, "counts", undefined=why, evidence=evidence)
+    return Metric(name, label, meaning, formula, "bounded", undefined=why, evidence=evidence)
 
 
 def _index(name: str, label: str, meaning: str, formula: Formula, evidence: Formula, why: str) -> Metric:
-    return Metric(name, label, meaning, formula, "counts", kind="index", undefined=why, evidence=evidence)
+    return Metric(name, label, meaning, formula, "bounded", kind="index", undefined=why, evidence=evidence)
 
 
 NO_POSITIVES = "no row is truly positive"
@@ -106,7 +115,7 @@ JACCARD = _rate("jaccard", "Jaccard index", "Of the rows positive in truth or as
 F1 = _blend("f1", "F1", "Precision and recall in one number, high only if both are.", f_score(1),
             cells(FP, FN, TP), NOTHING_POSITIVE)
 COST = Metric("cost", "Cost per row", "What the mistakes cost, on average over all rows.",
-              mean_of("cost"), "log", direction="lower", kind="amount", sure_from=SURE_MEAN)
+              mean_of("cost"), "cost", direction="lower", kind="amount", sure_from=SURE_MEAN)
 
 
 def decision_metrics(options: Options) -> list[Metric]:

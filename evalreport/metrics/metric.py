@@ -13,7 +13,7 @@ Totals = Mapping[str, Array]
 Formula = Callable[[Totals], Array]
 Need = Literal["decisions", "scores", "probabilities", "confidence", "nothing"]
 # How the interval is built; see stats/intervals.py.
-Recipe = Literal["rate", "counts", "auc", "ranks", "average", "gap", "log", "fit", "correlation", "quantile", "mean"]
+Recipe = Literal["rate", "bounded", "auc", "average", "gap", "cost", "log", "fit", "correlation", "quantile", "mean"]
 # A mean of losses hangs on rare, large ones, and a small sample may hold none. Squaring makes that far worse.
 SURE_MEAN, SURE_MEAN_OF_SQUARES = 100, 5000
 

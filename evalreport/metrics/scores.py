@@ -46,7 +46,7 @@ ROC_AUC = Metric(
 AVERAGE_PRECISION = Metric(
     "average_precision", "Average precision",
     "Precision averaged over all thresholds. Guessing scores the share of positives, so it suits rare ones.",
-    tallied("average_precision"), "ranks", "scores", undefined=ONE_CLASS, evidence=lambda t: t["support"],
+    tallied("average_precision"), "bounded", "scores", undefined=ONE_CLASS, evidence=lambda t: t["support"],
 )
 KS = Metric(
     "ks", "KS statistic", "The widest gap between recall and the false positive rate at any threshold.",

@@ -29,27 +29,25 @@ def _spread(sample: Sample) -> Spread:
     return sample.spread + sample.seeds
 
 
-def _bounded(
-    sample: Sample, level: float, doubt: float, spread: Spread | None = None, centre: Array | None = None
-) -> Interval:
+def _bounded(sample: Sample, level: float, spread: Spread | None = None, centre: Array | None = None) -> Interval:
     """Wilson's interval, for the number of rows that would give this variance.
 
     A few rows can show no variance by luck. So that number is drawn toward the rows that the value rests on, as if
-    `doubt` more of them had been wrong; at a perfect score it is that number alone.
+    one more of them had been wrong; at a perfect score it is that number alone.
     """
     spread = spread or _spread(sample)
     least, width = (-1, 2) if sample.metric.kind == "index" else (0, 1)
     share = np.clip(((sample.value if centre is None else centre) - least) / width, 0, 1)
     rows = sample.evidence
-    cautious = spread + Spread.known(doubt / rows**2)
-    count = (share * (1 - share) * width**2 + doubt / rows) / cautious.variance
+    cautious = spread + Spread.known(1 / rows**2)
+    count = (share * (1 - share) * width**2 + 1 / rows) / cautious.variance
     low, high = wilson(share, count, critical(level, cautious.df))
     return Interval(least + low * width, least + high * width, spread.se, cautious.df, "jackknife, Wilson")
 
 
 def _rate(sample: Sample, level: float) -> Interval:
     if not sample.design.independent or sample.repeated:
-        return _bounded(sample, level, 1)
+        return _bounded(sample, level)
     value, rows = sample.value, sample.evidence
     spread = Spread.known(value * (1 - value) / rows)
     return Interval(*wilson(value, rows, critical(level, np.inf)), spread.se, spread.df, "Wilson")
@@ -57,21 +55,21 @@ def _rate(sample: Sample, level: float) -> Interval:
 
 def _auc(sample: Sample, level: float) -> Interval:
     if sample.delong is None:
-        return _bounded(sample, level, 1)
+        return _bounded(sample, level)
     spread = replace(_spread(sample), variance=np.einsum("mmc->mc", sample.delong))
-    interval = _bounded(sample, level, 1, spread)
+    interval = _bounded(sample, level, spread)
     # DeLong's variance needs two rows of each kind.
     return replace(interval, se=np.where(sample.evidence > 1, interval.se, np.nan), method="DeLong, Wilson")
 
 
 def _average(sample: Sample, level: float) -> Interval:
     """A mean over many small classes is biased by more than it varies, so the interval is centred without the bias."""
-    return _bounded(sample, level, 1, centre=sample.value - jackknife_bias(sample.value, sample.left_out))
+    return _bounded(sample, level, centre=sample.value - jackknife_bias(sample.value, sample.left_out))
 
 
 def _gap(sample: Sample, level: float) -> Interval:
     """Noise alone opens a gap, so the truth more often lies below the value."""
-    interval = _bounded(sample, level, 1)
+    interval = _bounded(sample, level)
     return replace(interval, low=np.maximum(interval.low - 2.5 * interval.se, 0))
 
 
@@ -97,7 +95,18 @@ def _mean(sample: Sample, level: float) -> Interval:
     return Interval(sample.value - reach, sample.value + reach, spread.se, spread.df, "jackknife")
 
 
-def quantile_spread(sample: Sample) -> Spread:
+def _cost(sample: Sample, level: float) -> Interval:
+    """Costs are skewed, so the interval leans upward as one on their logarithm would."""
+    seen = _spread(sample)
+    spread = seen + sample.unseen_costs
+    value, reach = sample.value, spread.reach(level)
+    ends = np.where(
+        value > 0, value * np.exp([-reach / value, reach / value]), [value - reach * (value < 0), value + reach]
+    )
+    return Interval(ends[0], np.minimum(ends[1], value + 2 * reach), seen.se, spread.df, "jackknife of the logarithm")
+
+
+def _quantile_spread(sample: Sample) -> Spread:
     """Ties can hide all variance from the blocks, but the share below a quantile is at least binomial."""
     share, slope = sample.fixed("share")[:, None], sample.fixed("slope")[:, None]
     rows = sample.spread
@@ -107,7 +116,7 @@ def quantile_spread(sample: Sample) -> Spread:
 
 def _quantile(sample: Sample, level: float) -> Interval:
     """Woodruff's: the interval of the share below the value, read back through the quantile function."""
-    rows = quantile_spread(sample)
+    rows = _quantile_spread(sample)
     spread = rows + sample.seeds
     t = critical(level, spread.df)
     curves = list(zip(t * rows.se, sample.fixed("offsets"), sample.fixed("moves"), strict=True))
@@ -119,11 +128,11 @@ def _quantile(sample: Sample, level: float) -> Interval:
 
 RECIPES: dict[Recipe, Callable[[Sample, float], Interval]] = {
     "rate": _rate,
-    "counts": lambda sample, level: _bounded(sample, level, 1),
+    "bounded": _bounded,
     "auc": _auc,
-    "ranks": lambda sample, level: _bounded(sample, level, 1),
     "average": _average,
     "gap": _gap,
+    "cost": _cost,
     "log": lambda sample, level: _on_scale(sample, level, np.log, np.exp, "logarithm"),
     "fit": lambda sample, level: _on_scale(sample, level, lambda v: np.log1p(-v), lambda v: -np.expm1(v), "logarithm"),
     "correlation": lambda sample, level: _on_scale(sample, level, np.arctanh, np.tanh, "Fisher transform"),

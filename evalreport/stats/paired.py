@@ -10,7 +10,7 @@ from evalreport.stats.jackknife import Spread, jackknife, jackknife_bias
 from evalreport.stats.sample import Sample
 
 # Rows that agree so far may yet differ. Each model's value is doubted by this many squared rows' worth.
-DOUBT = {"rate": 1, "counts": 1, "auc": 0.25, "ranks": 1, "average": 0.5, "gap": 1}
+DOUBT = {"rate": 1, "bounded": 1, "auc": 0.25, "average": 0.5, "gap": 1}
 # Differences below this share of the values are rounding.
 ROUNDING = 1e-13
 
@@ -89,6 +89,8 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
 def _doubt(sample: Sample, models: Array, against: Array) -> Spread:
     if sample.metric.interval == "quantile":
         each = 0.5 * (sample.fixed("slope")[:, None] / sample.evidence) ** 2
+    elif sample.metric.interval == "cost":
+        each = sample.unseen_costs.variance / 2
     elif sample.metric.interval in DOUBT:
         each = DOUBT[sample.metric.interval] / sample.evidence**2
     else:

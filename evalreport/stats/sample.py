@@ -7,13 +7,14 @@ from itertools import accumulate
 
 import numpy as np
 
+from evalreport.metrics.decisions import stakes
 from evalreport.metrics.metric import Array, Formula, Metric
 from evalreport.metrics.tally import Tally
 from evalreport.stats.blocks import BLOCKS
 from evalreport.stats.jackknife import Spread, between_trainings, jackknife
 
 FEW_DEGREES = 5
-UNBOUNDED = ("log", "mean", "fit", "correlation")
+UNBOUNDED = ("cost", "log", "mean", "fit", "correlation")
 
 
 class LeftOut(Mapping[str, Array]):
@@ -135,6 +136,11 @@ class Sample:
             squares = np.maximum(squares - shares.sum(axis=1) ** 2 / BLOCKS, 1e-12)
         effective: Array = np.maximum(1 / np.where(squares > 0, squares, 1), 1)
         return effective
+
+    @cached_property
+    def unseen_costs(self) -> Spread:
+        """A few positives may all be found by luck, and then show nothing of what a miss would cost."""
+        return Spread.known(self.by_model(self._by_training(stakes))[:, 0] / self.evidence**2)
 
     def fixed(self, part: str) -> Array:
         """A fact that was tallied with the value, for each model."""

@@ -39,8 +39,7 @@ def _sums(batch: Batch, output: Output) -> Tally:
     sums = {"support": batch.add(truth)}
     if output.predicted is not None:
         sums["cells"] = batch.add(None, scoring.cell_of(truth, output.predicted), 4)
-        if batch.rows.costs:
-            sums["cost"] = batch.add(scoring.mistake_costs(batch.rows, truth, output.predicted))
+        sums |= scoring.cost_tally(batch, truth, output.predicted).sums
     if output.scores is not None and output.scale != "raw":
         probabilities = scoring.in_threshold_units(output.scores, output.scale)
         wide = probabilities.astype(np.float64, copy=False)

@@ -47,9 +47,7 @@ def _decision_tally(batch: Batch, output: Output) -> Tally:
         "cells": np.stack([batch.add(None, scoring.cell_of(*column), 4) for column in columns], axis=1),
         "right": batch.add(~mistakes(batch.rows, output)),
     }
-    if batch.rows.costs:
-        sums["cost"] = np.sum([batch.add(scoring.mistake_costs(batch.rows, *column)) for column in columns], axis=0)
-    return Tally(sums)
+    return sum((scoring.cost_tally(batch, *column) for column in columns), Tally(sums))
 
 
 def _pooled_tally(batch: Batch, run: int) -> Tally:

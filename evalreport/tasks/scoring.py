@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from evalreport.metrics.metric import Array, Need
 from evalreport.metrics.scores import calibration_bin
+from evalreport.metrics.tally import Tally
 from evalreport.predictions import Model, Output, Rows
 from evalreport.result import Calibration, Curve
 from evalreport.tasks.batch import Batch
@@ -44,9 +45,12 @@ def wrong_decisions(rows: Rows, output: Output, _tolerance: float = 0) -> Array:
     return wrong
 
 
-def mistake_costs(rows: Rows, truth: Array, predicted: Array) -> Array:
-    costs: Array = (predicted > truth) * rows.costs["fp"] + (predicted < truth) * rows.costs["fn"]
-    return costs
+def cost_tally(batch: Batch, truth: Array, predicted: Array) -> Tally:
+    if not batch.rows.costs:
+        return Tally()
+    at_stake = np.where(truth, batch.rows.costs["fn"], batch.rows.costs["fp"])
+    stakes = [batch.add(values, truth.view(np.uint8), 2) for values in (None, np.square(at_stake))]
+    return Tally({"cost": batch.add(at_stake * (truth != predicted)), "stakes": np.stack(stakes, axis=1)})
 
 
 def cell_of(truth: Array, predicted: Array) -> Array:

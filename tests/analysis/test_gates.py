@@ -68,3 +68,17 @@ def test_a_gate_that_a_models_columns_cannot_decide_is_refused():
     with pytest.raises(InputError, match='"old" cannot give: it has no scores'):
         gated(frames, {"metric": "roc_auc", "max_regression": 0.01}, baseline="old")
     assert gated(frames, {"metric": "roc_auc", "min": 0.5}, baseline="old").verdict == "passed"
+
+
+@pytest.mark.parametrize(("positives", "verdict"), [(20, "undecided"), (4000, "passed")])
+def test_a_cost_gate_allows_for_misses_that_few_positives_may_hide(positives, verdict):
+    """Both models miss a tenth of the positives, and the same ones."""
+    frame = pd.concat([found_of(positives * 9 // 10, positives), found_of(50, 5000).assign(label=0)])
+    gate = {"metric": "cost", "max_regression": 0.05, "relative": True}
+    assert gated(dict.fromkeys("ab", frame), gate, baseline="a", costs={"fp": 1, "fn": 500}).verdict == verdict
+
+
+@pytest.mark.parametrize("summary", ["mean", "p95"])
+def test_a_flat_price_passes_its_gate(summary):
+    frame = found_of(150, 200).assign(usd=2.0)
+    assert gated({"m": frame}, {"metric": f"usd_{summary}", "max": 3}, measures={"usd": summary}).verdict == "passed"

@@ -1,0 +1,102 @@
+"""What a Result says about its models, metrics and classes, beside the numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evalreport.analysis.estimates import Tables
+from evalreport.analysis.plan import Plan
+from evalreport.analysis.thresholds import Policy
+from evalreport.config import Config
+from evalreport.metrics.metric import Metric
+from evalreport.predictions import Model, Predictions
+from evalreport.result import (
+    ChartData,
+    ClassInfo,
+    MetricInfo,
+    ModelInfo,
+)
+from evalreport.tasks.task import Overview
+
+CLASSES_WITH_CURVES = 12
+
+
+def notable_classes(plan: Plan, tables: Tables) -> list[int]:
+    """The most changed, then the worst."""
+    classes = plan.predictions.classes
+    if len(classes) <= CLASSES_WITH_CURVES:
+        return list(range(len(classes)))
+    metric, place = "f1" if "f1" in plan.metrics else "average_precision", {name: i for i, name in enumerate(classes)}
+    values = [(row["value"], row["class"]) for row in tables.estimates if row["metric"] == metric and not row["slice"]]
+    changes = [
+        (row["gain"], row["class"]) for row in tables.comparisons if row["metric"] == metric and not row["slice"]
+    ]
+    worst = list(dict.fromkeys(name for _, name in sorted(pair for pair in values if pair[0] is not None)))
+    changed = list(dict.fromkeys(name for _, name in sorted((-abs(gain), name) for gain, name in changes if gain)))
+    chosen = list(dict.fromkeys(changed[: CLASSES_WITH_CURVES // 2] + worst))[:CLASSES_WITH_CURVES]
+    return sorted(place[name] for name in chosen if name is not None)
+
+
+def settings(config: Config, predictions: Predictions) -> dict[str, Any]:
+    settings: dict[str, Any] = {"costs": config.costs and dict(config.costs)}
+    if config.task == "binary":
+        settings |= {"positive": predictions.classes[1], "beta": config.beta}
+    if config.task == "multiclass":
+        settings["top_k"] = config.top_k
+    if config.task in ("binary", "multiclass"):
+        settings["calibration_bins"] = config.calibration_bins
+    return settings
+
+
+def model_info(model: Model, policy: Policy) -> ModelInfo:
+    return ModelInfo(
+        name=model.name,
+        about=dict(model.about),
+        scores=model.scale if "scores" in model.gives else None,
+        decided_by=policy.decided_by,
+        rule=policy.rule,
+        repeats=list(model.repeats),
+        dropped=model.dropped,
+    )
+
+
+def metric_info(metric: Metric) -> MetricInfo:
+    return MetricInfo(
+        label=metric.label,
+        meaning=metric.meaning,
+        direction=metric.direction,
+        kind=metric.kind,
+        per_class=metric.per_class,
+        measure=metric.needs == "nothing",
+    )
+
+
+def class_infos(plan: Plan, overview: Overview) -> list[ClassInfo]:
+    if not overview.classes:
+        return []
+    support = overview.truth.total("support")
+    if plan.task_name == "binary":
+        support = np.array([overview.truth.total("weight") - support, support])
+    return [ClassInfo(name=name, rows=rows) for name, rows in zip(overview.classes, support.tolist(), strict=True)]
+
+
+def thresholds(plan: Plan, policies: Sequence[Policy]) -> dict[str, float | dict[str, float | None] | None]:
+    found: dict[str, float | dict[str, float | None] | None] = {}
+    for model, policy in zip(plan.predictions.models, policies, strict=True):
+        by_class = plan.task_name == "multilabel" and not isinstance(model.threshold, float | int | None)
+        if policy.thresholds:
+            of_classes = dict(zip(plan.predictions.classes, policy.thresholds, strict=False))
+            found[model.name] = of_classes if by_class else policy.thresholds[0]
+    return found
+
+
+def invalid_answers(predictions: Predictions, with_text: bool) -> ChartData:
+    answers = [(model.name, text, count) for model in predictions.models for text, count in model.invalid]
+    if not answers:
+        return {}
+    return {
+        "invalid": [
+            {"model": name, "text": text if with_text else None, "count": count} for name, text, count in answers
+        ]
+    }
