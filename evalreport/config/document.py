@@ -15,7 +15,9 @@ from evalreport.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
-MAX_VALUES = 200_000  # once aliases are expanded
+# Once aliases are expanded:
+MAX_VALUES = 200_000
+MAX_CHARACTERS = 10 * MAX_BYTES
 
 Keys = tuple[str | int, ...]
 
@@ -37,14 +39,21 @@ class Document:
     lines: dict[Keys, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     size: int = 0
+    characters: int = 0
 
-    def count(self, keys: Keys) -> None:
+    def count(self, keys: Keys, text: object = None) -> None:
         """Called for every value, so that an alias that multiplies or holds itself is stopped early."""
         self.size += 1
         if len(keys) > MAX_DEPTH:
             raise InputError(f"{self.name} is nested more than {MAX_DEPTH} levels deep. Does an alias hold itself?")
         if self.size > MAX_VALUES:
             raise InputError(f"{self.name} holds more than {MAX_VALUES:,} values once its aliases are expanded.")
+        if isinstance(text, str):
+            self.characters += len(text)
+            if self.characters > MAX_CHARACTERS:
+                raise InputError(f"{self.name} is over {MAX_CHARACTERS:,} characters once its aliases are expanded.")
+            if "\0" in text:
+                raise InputError(f"{self.name} holds the character \\0. Write a path with / or in single quotes.")
 
 
 def from_yaml(text: str, name: str) -> Document:
@@ -98,13 +107,15 @@ def _syntax_error(error: yaml.YAMLError, text: str, name: str) -> str:
     hint = "Check the indentation, and that brackets and quotes are closed."
     if "\t" in line:
         hint = "Indent with spaces, not tabs."
+    elif variable := _VARIABLE.search(line):
+        hint = f"Put quotes around the value that holds {variable[0]}."
     elif re.search(r"\{\w+\}|\*|: .*: ", line):
         hint = "Put quotes around a value that holds {…}, * or a colon."
     return f"{name}, line {mark.line + 1}: This is not valid YAML ({getattr(error, 'problem', '')}). {hint}"
 
 
 def _from_node(node: yaml.Node, keys: Keys, document: Document) -> Any:
-    document.count(keys)
+    document.count(keys, node.value)
     if isinstance(node, yaml.ScalarNode):
         return None if node.tag == _NULL else node.value
     entries = dict(enumerate((item, item) for item in node.value)) if isinstance(node, yaml.SequenceNode) else None
@@ -120,7 +131,7 @@ def _entries(node: yaml.Node, keys: Keys, document: Document, depth: int = 0) ->
     entries: dict[Any, tuple[Any, Any]] = {}
     own: dict[str, int] = {}
     for key, value in node.value:
-        document.count(keys + (0,) * depth)
+        document.count(keys + (0,) * depth, key.value)
         line = key.start_mark.line + 1
         if not isinstance(key, yaml.ScalarNode):
             document.problems.append(Problem(keys, "A key must be plain text. Put quotes around {…} and […].", line))
@@ -141,7 +152,7 @@ def _entries(node: yaml.Node, keys: Keys, document: Document, depth: int = 0) ->
 
 
 def _from_value(value: Any, keys: Keys, document: Document) -> Any:
-    document.count(keys)
+    document.count(keys, value)
     if getattr(value, "ndim", None) in (0, 1) and hasattr(value, "tolist") and not _holds_a_path(keys):
         value = value.tolist()  # such as a classifier's `classes_`
     if isinstance(value, Mapping):

@@ -24,6 +24,7 @@ from evalreport.config.secrets import mask_secrets
 from evalreport.errors import InputError
 
 _MOST_PROBLEMS = 30
+_MOST_EXPLAINED = 2_000  # a suggestion takes time
 
 
 def load(config: str | os.PathLike[str] | Mapping[str, Any] | Config) -> Config:
@@ -93,7 +94,7 @@ def _validate(data: dict[str, Any]) -> tuple[Config | None, list[Problem]]:
     except ValidationError as error:
         errors = error.errors(include_url=False)
     # A list whose only entry is faulty is also reported as empty.
-    return None, [explain(e) for e in errors if e["type"] != "too_short" or not e["input"]]
+    return None, [explain(e) for e in errors[:_MOST_EXPLAINED] if e["type"] != "too_short" or not e["input"]]
 
 
 def _entry(data: dict[str, Any], keys: Keys) -> Keys:
@@ -132,5 +133,5 @@ def _report(problems: list[Problem], origin: Origin) -> str:
     placed = dict.fromkeys((problem.line or origin.line(problem.keys) or 0, problem.message) for problem in problems)
     lines = [f"{origin.place(line)}: {message}" for line, message in sorted(placed, key=lambda entry: entry[0])]
     if len(lines) > _MOST_PROBLEMS:
-        lines[_MOST_PROBLEMS:] = [f"… and {len(lines) - _MOST_PROBLEMS:,} more."]
+        lines[_MOST_PROBLEMS:] = [f"… and at least {len(lines) - _MOST_PROBLEMS:,} more."]
     return mask_secrets("\n".join(lines))

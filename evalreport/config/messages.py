@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from evalreport.config import schema
 from evalreport.config.document import Keys, Problem
+from evalreport.config.values import FORM
 
 _EXPECTED = {
     "float": "a number",
@@ -24,8 +25,6 @@ _EXPECTED = {
 }
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "<rule>": schema.Rule,
-    "against": schema.Against,
     "gates": schema.Gate,
     "slices": schema.Binned,
     "costs": schema.Costs,
@@ -59,7 +58,8 @@ def dotted(keys: Keys) -> str:
 
 def explain(error: ErrorDetails) -> Problem:
     place, kind, found, context = error["loc"], error["type"], error["input"], error.get("ctx", {})
-    keys = tuple(key for key in place if not _is_marker(key))
+    of_key = place[-1] == "[key]" and kind != "extra_forbidden"  # pydantic's mark for a fault in a mapping's key
+    keys = tuple(key for key in place[: -1 if of_key else None] if not str(key).startswith(FORM))
     name = f"`{dotted(keys)}`"
     if kind == "extra_forbidden":
         return Problem(keys, _unknown_key(place, keys))
@@ -73,7 +73,7 @@ def explain(error: ErrorDetails) -> Problem:
         return Problem(keys, f"{name}: {context['error']}")
     if kind == "literal_error":
         choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-        what = "is not a role in `columns`" if place[-1] == "[key]" else f"is not a value of {name}"
+        what = "is not a role in `columns`" if of_key else f"is not a value of {name}"
         return Problem(keys, f"{_shown(found).capitalize()} {what}. {suggest(str(found), choices)}")
     if kind == "too_short":
         return Problem(keys, f"{name} is empty. Give at least one entry.")
@@ -84,14 +84,11 @@ def explain(error: ErrorDetails) -> Problem:
     return Problem(keys, f"{name} must be {expected}, not {_shown(found)}." if expected else f"{name}: {error['msg']}.")
 
 
-def _is_marker(key: str | int) -> bool:
-    forms = ("text", "list", "mapping", "number", "column", "classes", "rule", "named", "one")
-    return key == "[key]" or key in [f"<{form}>" for form in forms]
-
-
 def _section(place: Keys) -> type[BaseModel]:
-    if place[-1:] == ("<rule>",) or (place[:1] == ("gates",) and place[-1] == "against"):
-        return _SECTIONS[str(place[-1])]
+    if place[-1:] == (FORM + "rule",):
+        return schema.Rule
+    if place[:1] == ("gates",) and place[-1] == "against":
+        return schema.Against
     return _SECTIONS.get(str(place[0]), schema.Config) if place else schema.Config
 
 

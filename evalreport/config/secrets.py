@@ -3,11 +3,19 @@
 import re
 
 _MASK = "***"
-# A password may itself hold "@" or "/", so it runs to the last "@". Digits and a slash are a port instead.
-_PASSWORD = re.compile(r"(?P<kept>://[^\s/:\"']{0,256}:)(?!\d+/|//|:\w+://)(?P<secret>(?:(?!://)[^\s\"])+)(?=@)")
+_INSIDE = r"(?:(?!://|\?[\w.%-]+=).)"  # of one URL, before its query
+# A password may hold any character, so it runs to the last "@": before the query if it can. A port is none.
+_PASSWORD = re.compile(
+    r"(?P<kept>://[^\s/:?\"]{0,256}:)(?!\d{1,5}(?:[/\"']|\?\w+=)|//|:\w+://)"
+    rf"(?P<secret>{_INSIDE}+(?=@)|(?:(?!://).)+(?=@))"
+)
 # Other schemes put a container or a user there; on the web it is a token.
-_TOKEN = re.compile(r"(?P<kept>https?://)(?P<secret>[^\s/:@\"']{1,2048})(?=@[^\s/@:]*(?::\d+)?(?:[/\s\"']|$))", re.I)
-_QUERY = re.compile(r"(?P<kept>://(?:(?!://)[^\s?\"'])*\?)(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))")
+_TOKEN = re.compile(r"(?P<kept>https?://)(?P<secret>[^\s/:?\"']{1,2048})(?=@[^\s/@]*(?:[/\s]|$))", re.I)
+# A space ends a URL in running text, unless a query shows that it went on.
+_QUERY = re.compile(
+    rf"(?P<kept>://(?:(?:(?!://)[^\s?\"'])*\?|{_INSIDE}*\?(?=[\w.%-]+=)))"
+    r"(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))"
+)
 _VARIABLES = re.compile(r"(&?([\w-]+=)?\$\{\w+\})+")
 
 

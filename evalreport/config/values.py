@@ -14,6 +14,8 @@ TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
 Scale = Literal["probability", "logit", "raw"]
 Format = Literal["html", "pdf", "json", "csv", "md", "junit"]
 
+FORM = "\0"  # which no key can hold, so that it marks the name of a form in an error's place
+
 
 def listed(value: Any) -> Any:
     """One item may stand for a list of it."""
@@ -29,13 +31,13 @@ def is_number(value: Any) -> bool:
 
 
 def form(name: str) -> Tag:
-    """Names one form of a key that has several. The brackets keep it apart from keys in an error's place."""
-    return Tag(f"<{name}>")
+    """Names one form of a key that has several."""
+    return Tag(FORM + name)
 
 
 def by_form(choose: Callable[[Any], str]) -> Discriminator:
     """Picks the form from the value's shape, so that an error speaks of that form alone."""
-    return Discriminator(lambda value: f"<{choose(value)}>")
+    return Discriminator(lambda value: FORM + choose(value))
 
 
 def _shape(value: Any) -> str:

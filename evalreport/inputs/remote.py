@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from evalreport.config.secrets import mask_secrets
 from evalreport.errors import EvalReportError, InputError, RunError
 
 _URL = re.compile(r"(\w+::)*[a-zA-Z][\w+.-]+://|runs:/")
@@ -20,15 +21,10 @@ def is_url(path: str) -> bool:
 
 
 def shown(url: str) -> str:
-    """Without user, password and query. A password may hold any character, so all up to the last @ goes."""
-    if len(chain := re.split(r"::(?=\w+://)", url)) > 1:
-        return "::".join(map(shown, chain))
-    scheme, mark, rest = url.partition("://")
-    before_query = re.split(r"\?[\w.%-]+=", rest, maxsplit=1)[0]
-    login, at, place = before_query.rpartition("@")
-    is_login = at and (":" in login.partition("/")[0] or "/" not in login)
+    """As a file's name: masked, and then without the login and the query that held the secrets."""
     ends = "[?#]" if url.lower().startswith(_WEB) else "[?]"
-    return scheme + mark + re.split(ends, place if is_login else before_query)[0]
+    links = re.split(r"::(?=\w+://)", re.sub(r"://[^/]*\*\*\*@", "://", mask_secrets(url)))
+    return "::".join(re.split(ends, link)[0] for link in links)
 
 
 class Store:

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from evalreport.config import load
+from evalreport.config import Config, load
 from evalreport.config.schema import Rule, Source
 from evalreport.errors import InputError
 
@@ -201,3 +203,37 @@ def test_loading_imports_no_table_library(tmp_path):
         "import sys, evalreport.config as c; c.load('c.yaml'); print({'pandas', 'pyarrow', 'scipy'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"
+
+
+def test_an_alias_cannot_multiply_a_long_text(loaded):
+    with pytest.raises(InputError, match="10,000,000 characters"):
+        loaded(BINARY + f"title: &t {'x' * 100_000}\nexamples: [{'*t, ' * 100}]")
+
+
+_WORDS = st.sampled_from(
+    [
+        *Config.model_fields,
+        *("path", "about", "metric", "each", "against", "column", "bins", "maximize", "fit_on", "dir", "score"),
+        *("null", "''", "-1", "nan", "f1", "binary", "'${UNSET}'", "'{class}'", "'[key]'", '"\\0rule"', "~x/y", "<<"),
+    ]
+)
+_VALUES = st.recursive(
+    _WORDS,
+    lambda inner: (
+        st.lists(inner, max_size=2).map(lambda items: f"[{', '.join(items)}]")
+        | st.dictionaries(_WORDS, inner, max_size=2).map(lambda d: f"{{{', '.join(map(': '.join, d.items()))}}}")
+    ),
+    max_leaves=4,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.dictionaries(_WORDS, _VALUES, max_size=3))
+def test_any_config_loads_or_is_refused_by_name(tmp_path_factory, entries):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path.write_text("\n".join(map(": ".join, ({"task": "binary", "models": "{m: a.csv}"} | entries).items())))
+    try:
+        outcome = load(path).name
+    except InputError as error:
+        outcome = Path(str(error).partition(".yaml")[0]).name
+    assert outcome == "any"
