@@ -56,9 +56,8 @@ def _candidates(part: Part, written: str) -> list[str]:
         return [written]
     first = 0 if part.rows is None else part.rows[0]
     steps = [origin for origin in part.table.origins if origin.start <= first][-1].name.split("/")[:-1]
-    if is_url(path):  # the shown name lacks the login, which the path as written has
-        steps[:3] = path.split("/")[:3]
-        return ["/".join([*steps, written]), written]
+    if "://" in path and not re.search("[*{]", host := path.split("/")[2]):
+        steps[2:3] = [host]  # with the login, which the shown name lacks
     # Only the folders that a pattern spans can belong to this model alone.
     fixed = re.split(r"[*{]", path)[0].count("/")
     return ["/".join([*steps[:n], written]) for n in range(len(steps), min(fixed, len(steps)) - 1, -1)] + [written]

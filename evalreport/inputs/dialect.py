@@ -145,7 +145,7 @@ def _find_header(
 
     # Line by line, so that a stray quote in a title cannot swallow the header; then rows with quoted line breaks.
     candidates = [
-        (above, above + 1, mark, next(_split(line.removeprefix("# "), mark))[1])
+        (above, above + 1, mark, next(_split(line.removeprefix("# "), mark), (0, []))[1])
         for above, line in enumerate(lines[:ROWS_SEARCHED])
         for mark in marks
         if line.strip() and (mark in line or mark == _ONE_COLUMN)

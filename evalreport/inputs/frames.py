@@ -1,12 +1,15 @@
-"""Tables that are already in memory: pandas, Polars, Arrow. Their numbers are shared where Arrow can, never changed."""
+"""Tables that are already in memory: pandas, Polars, Arrow, NumPy. Their numbers are shared, never changed."""
 
 import sys
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
+from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.inputs.cells import from_cells
+from evalreport.inputs.ndarrays import read_array
 from evalreport.inputs.pieces import Piece, from_arrow, tidy_name, wanted
 from evalreport.inputs.table import Want
 
@@ -14,7 +17,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_frame(frame: Any, name: str, want: Want) -> Piece:
+def read_frame(frame: Any, name: str, keys: FileKeys, want: Want) -> Piece:
+    if isinstance(frame, np.ndarray):
+        return read_array(frame, name, keys, want)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame, name, want)
@@ -29,7 +34,7 @@ def read_frame(frame: Any, name: str, want: Want) -> Piece:
         except pa.ArrowInvalid as error:
             raise InputError(f"{name}: a column's type cannot be read ({error}).\nCast it to text.") from None
     raise InputError(
-        f"A {type(frame).__name__} cannot stand for a file.\nGive a path, or a pandas, Polars or Arrow table."
+        f"A {type(frame).__name__} cannot stand for a file.\nGive a path, or a pandas, Polars, Arrow or NumPy table."
     )
 
 

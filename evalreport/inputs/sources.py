@@ -29,11 +29,11 @@ from evalreport.result import InputFile
 
 
 def read_table(source: Any, keys: FileKeys, folder: Path, want: Want) -> Table:
-    """`source` is a path, pattern, folder or URL, or a pandas, Polars or Arrow table."""
+    """`source` is a path, pattern, folder or URL, or a table or array in memory."""
     want = cache(want)
     if not isinstance(source, str | os.PathLike):
         name = f"the {type(source).__name__}"
-        piece = _noting_commas(read_frame(source, name, want), want)
+        piece = _noting_commas(read_frame(source, name, keys, want), want)
         file = InputFile(name=type(source).__name__, bytes=None, sha256=None, rows=piece.rows)
         return _table(name, piece, [file], [Origin(0, name, partial(by_row, None))])
     parts = list_parts(source, folder)
@@ -46,7 +46,7 @@ def assemble(source: str | os.PathLike[str], parts: list[Part], tables: list[Tab
     """A source's parts as one table."""
     _refuse_empty_runs(parts, tables, keys)
     written = os.fspath(source)
-    table = join_tables(shown(written) if is_url(written) else written, tables)
+    table = join_tables(shown(written) if is_url(written) else written, _with_all_outputs(parts, tables, keys))
     if not table.header:
         raise InputError(f"{table.name} is empty: it has no header and no rows.\nWrite it again.")
     return table
@@ -86,6 +86,24 @@ def _refuse_empty_runs(parts: list[Part], tables: list[Table], keys: FileKeys) -
     for run, part in zip(runs, parts, strict=True):
         if run and run not in with_rows:
             raise InputError(f"{part.name}: this run has no rows.\nWrite its predictions again, or remove the file.")
+
+
+def _with_all_outputs(parts: list[Part], tables: list[Table], keys: FileKeys) -> list[Table]:
+    """One model of a pattern may give scores and another predictions. Each gets the other's column, left blank."""
+    models = [part.fields.get("model") for part in parts]
+    for role in {"score", "prediction"} - keys.columns.keys():
+        has = [role in map(str.casefold, table.columns.column_names) for table in tables]
+        giving = {model for model, found in zip(models, has, strict=True) if found}
+        tables = [
+            _with_blank(table, role) if giving and model not in giving and table.header else table
+            for model, table in zip(models, tables, strict=True)
+        ]
+    return tables
+
+
+def _with_blank(table: Table, name: str) -> Table:
+    columns = table.columns.append_column(name, pa.nulls(table.columns.num_rows))
+    return replace(table, header=(*table.header, name), columns=columns)
 
 
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin]) -> Table:

@@ -9,10 +9,12 @@ import fsspec
 import pandas as pd
 import pytest
 
+from evalreport.config import load
 from evalreport.config.schema import FileKeys
 from evalreport.errors import EvalReportError, InputError, RunError
 from evalreport.inputs.formats.parquet import row_groups
 from evalreport.inputs.locations import list_parts
+from evalreport.inputs.read import read_predictions
 from evalreport.inputs.remote import shown
 from evalreport.inputs.sources import read_part
 from tests.inputs.reading import CLEAN, KINDS, ROWS, read, refusal, rows
@@ -24,6 +26,11 @@ class Handler(BaseHTTPRequestHandler):
     """Like a signed URL, it answers GET only."""
 
     def do_GET(self):
+        if self.path.startswith("/run/params.json"):
+            self.send_response(200 if "Authorization" in self.headers or SECRET in self.path else 403)
+            self.end_headers()
+            self.wfile.write(b'{"rate": 0.10}')
+            return
         name = self.path[1:].partition(".")[0]
         self.send_response(int(name) if name.isdigit() else 200 if SECRET in self.path else 403)
         self.send_header("Content-Length", str(len(CLEAN) + 9 * (name == "cut")))
@@ -80,6 +87,8 @@ def no_proxy(monkeypatch):
     ("url", "expected"),
     [
         ("https://me:p@ss/w?rd@host/a.csv?sig=x@y", "https://host/a.csv"),
+        ("ftp://me:my 'pass\"@host/my file.csv?sig=a b", "ftp://host/my file.csv"),
+        ("https://host:8080/model@2/a.csv", "https://host:8080/model@2/a.csv"),
         ("https://token@host:8/a.csv#key", "https://host:8/a.csv"),
         ("https://host/v@2/a.csv", "https://host/v@2/a.csv"),
         ("s3://bucket/model@2/a.csv", "s3://bucket/model@2/a.csv"),
@@ -121,6 +130,23 @@ def test_a_failed_request_says_why_without_secrets(web, name, kind, expected):
     assert SECRET not in "".join(traceback.format_exception(raised.value))
 
 
+def facts_of(models):
+    config = load(
+        {"task": "regression", "columns": {"label": "id", "prediction": "score"}, "missing": "drop", "models": models}
+    )
+    return [model.about for model in read_predictions(config)[0].models]
+
+
+@pytest.mark.slow
+def test_facts_lie_beside_a_url_or_at_their_own(web):
+    beside = {"path": f"http://me:{SECRET}@{web}/run/a.csv?sig={SECRET}", "about": "params.json"}
+    own = {"path": f"http://{web}/200.csv", "about": f"http://{web}/run/params.json?sig={SECRET}"}
+    assert facts_of({"beside": beside, "own": own}) == [{"rate": "0.10"}] * 2
+    message = refusal(lambda: facts_of({"m": own | {"about": f"http://{web}/404.json?sig={SECRET}"}}))
+    assert "404.json: no such file" in message
+    assert SECRET not in message
+
+
 @pytest.mark.slow
 def test_a_server_that_is_down():
     with socket.socket() as closed, pytest.raises(EvalReportError, match="the download failed"):
@@ -155,3 +181,20 @@ def test_s3_row_groups(bucket):
     (part,) = list_parts("s3://nightly/groups", None)
     assert part.size == len(stored.getvalue())
     assert rows(read_part(row_groups(part)[1][0], FileKeys(), KINDS.get)) == ROWS[2:]
+
+
+@pytest.mark.slow
+def test_s3_facts_lie_above_each_models_predictions(bucket):
+    for model in "ab":
+        bucket.put_object(Key=f"sweep/{model}/test/preds.csv", Body=CLEAN)
+        bucket.put_object(Key=f"sweep/{model}/params.yaml", Body=f"name: {model}")
+    found = facts_of({"path": "s3://nightly/sweep/{model}/test/preds.csv", "about": "params.yaml"})
+    assert found == [{"name": "a"}, {"name": "b"}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["locked/a.csv", "locked/*.csv", "locked/"])
+def test_s3_refuses_unknown_credentials(bucket, monkeypatch, path):
+    bucket.put_object(Key="locked/a.csv", Body=CLEAN)
+    monkeypatch.setattr("moto.settings.INITIAL_NO_AUTH_ACTION_COUNT", 0)  # from now on, the server checks keys
+    assert f"s3://nightly/{path}: access was refused" in refusal(lambda: read(None, f"s3://nightly/{path}"))

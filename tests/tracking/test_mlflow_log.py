@@ -115,6 +115,11 @@ def test_predictions_and_facts_are_read_from_a_run(server, tmp_path):
     result = evalreport.evaluate({"task": "binary", "models": {"m": f"runs:/{run}/test/preds.csv"}}, history=tmp_path)
     assert result.estimate("m", "accuracy")["value"] == pytest.approx((data.prediction == data.label).mean())
     assert result.models[0]["about"]["learning_rate"] == "0.01"
+    server.log_artifact(run, str(tmp_path / "preds.csv"))
+    server.log_dict(run, {"depth": 3}, "params.json")
+    model = {"path": f"runs:/{run}/preds.csv", "about": "params.json"}
+    result = evalreport.evaluate({"task": "binary", "models": {"m": model}}, history=tmp_path)
+    assert result.models[0]["about"] == {"learning_rate": "0.01", "depth": "3"}
     for wrong in (f"runs:/{run}/absent.csv", f"runs:/{'0' * 32}/preds.csv"):
         with pytest.raises(evalreport.InputError, match="runs:/"):
             evalreport.evaluate({"task": "binary", "models": {"m": wrong}})

@@ -16,7 +16,7 @@ from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
 from evalreport.inputs.align.spellings import tidy, value_key
 from evalreport.inputs.table import Table
-from evalreport.inputs.values import as_written
+from evalreport.inputs.values import as_written, categories
 from evalreport.predictions import Array
 
 _MANY_VALUES = 2_000
@@ -77,6 +77,8 @@ def reader_for(table: Table, reading: Reading, use: Use, name: str) -> Callable[
     if role in ("label", "prediction") and task == "multilabel" and not use.of:
         return _label_lists
     if role in ("slice", "model", "repeat") or (role in ("label", "prediction") and task != "regression"):
+        if role == "prediction" and reading.config.missing != "wrong":
+            _check_answers_repeat(table, name)
         return lambda table, name: _categories(table, name, role)
     return {"group": _groups, "example": _examples}.get(role, _numbers)
 
@@ -97,11 +99,28 @@ def _examples(table: Table, name: str) -> Column:
 def _categories(table: Table, name: str, role: str) -> Column:
     if (column := _small_numbers(name, table.columns[name])) is not None:
         return column
+    if len(table) > 10 * (limit := _LIMITS.get(role, len(table))):  # an id column shows in its first rows
+        _check_limit(table, name, role, _distinct_in_first(table, name, 2 * limit))
     coded = table.categories(name)
     count = len(coded.dictionary)
     _check_limit(table, name, role, count)
     codes = filled(coded.indices, -1).astype(np.min_scalar_type(-count - 2), copy=False)
     return Column(name, codes, tuple(coded.dictionary.to_pylist()))
+
+
+def _distinct_in_first(table: Table, name: str, rows: int) -> int:
+    return len(categories(table.columns[name][:rows]).dictionary)
+
+
+def _check_answers_repeat(table: Table, name: str) -> None:
+    """Answers that are mostly no class are refused in any case. In a long file, finding that out would take long."""
+    rows = 4 * MAX_CLASSES
+    if len(table) > 5 * rows and (count := _distinct_in_first(table, name, rows)) > 2 * MAX_CLASSES:
+        raise InputError(
+            f'{table.name}: the first {rows:,} predictions in the column "{name}" have {count:,} different values, so'
+            f" most are no class.\nIf these are scores, set `columns: {{score: {name}, prediction: null}}`. If they"
+            " really are wrong answers, set `missing: wrong`."
+        )
 
 
 def _small_numbers(name: str, cells: pa.ChunkedArray) -> Column | None:
@@ -124,7 +143,7 @@ def _check_limit(table: Table, name: str, role: str, count: int) -> None:
             "slice": f"Is it an id? Cut numbers into ranges with `{{column: {name}, bins: […]}}`.",
         }
         raise InputError(
-            f'{table.name}: the {role} column "{name}" holds {count:,} different values, and the limit is'
+            f'{table.name}: the {role} column "{name}" holds at least {count:,} different values, and the limit is'
             f" {_LIMITS[role]:,}. {hints.get(role, 'Is it the right column?')}"
         )
 
@@ -156,6 +175,8 @@ def _number_lists(table: Table, name: str) -> Column:
 
 def _label_lists(table: Table, name: str) -> Column:
     """Lists that name a row's classes, or else that hold a 0 or 1 for every class."""
+    if len(table) > 10 * MAX_CLASSES:
+        _label_lists(table.take(from_numpy(np.arange(2 * MAX_CLASSES))), name)  # an id column shows in its first rows
     lists = table.text_lists(name)
     lengths = _lengths(lists)
     coded = pc.list_flatten(lists).dictionary_encode(null_encoding="encode")

@@ -80,6 +80,8 @@ def check_sizes(parts: Sequence[Part]) -> None:
                 f"{part.table.name} has {part.size:,} rows for {part.run}, but {lead.table.name} has {lead.size:,} for"
                 f" {lead.run}. Rows that match by position must be equally many. Add the missing rows, or give every"
                 " file an id column."
+                + ' Blank lines are skipped: write an empty value as "".'
+                * (len(part.table.header) == 1)
             )
 
 

@@ -122,6 +122,7 @@ def test_a_threshold_for_each_class_is_keyed_by_name(read):
         (MULTILABEL + BARE, "label,x,y,usd x|y,1,1,0.1 y,0,1,0.2", '"usd"'),
         ("", "y_true,y_prob 1,0.9 0,0.1", 'no score.*"y_true", "y_prob"'),
         ("", "1,0.9 0,0.1", "header:"),
+        ("", "y,p\n1,0.9\n# ", "a.csv"),
         (MULTILABEL, "label,prediction x,x y,x|z", "line 3.*classes"),
         (MULTILABEL + 'columns: {prediction: "p_{class}"}', "label,p_x x,0.7", "scores"),
         (MULTILABEL + 'columns: {score: "p_{class}"}\nthreshold: {z: 0.2}', "label,p_x x,0.7", '"z"'),

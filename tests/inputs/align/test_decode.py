@@ -66,3 +66,29 @@ def test_a_lone_score_beside_multiclass_predictions_is_left_and_said(read):
 def test_refusals(read, config, file, words):
     with pytest.raises(InputError, match=words):
         read(config, a=file)
+
+
+@pytest.mark.parametrize("kind", [str, object])
+def test_arrays_stand_for_files(kind):
+    scores = np.array([[0.25, 0.75], [1, 0]])
+    truth = {"path": np.array(["b", "a"], kind), "header": ["label"]}
+    config = {"task": "multiclass", "match": "position", "truth": truth, "models": {"m": scores}}
+    _, rows = read_predictions(load(config))
+    assert (rows.truth.tolist(), rows.outputs[0].scores.tolist()) == ([1, 0], scores.tolist())
+    for wrong, words in [(scores[0], "header"), (scores[None], "shape"), (np.ma.masked_less(scores, 1), "masked")]:
+        with pytest.raises(InputError, match=words):
+            read_predictions(load(config | {"models": {"m": wrong}}))
+
+
+@pytest.mark.parametrize(
+    ("task", "role", "words"),
+    [
+        ("binary", "label", "at least 50,000"),
+        ("multilabel", "label", "at least 50,000"),
+        ("binary", "prediction", "first 100,000"),
+    ],
+)
+def test_a_long_column_of_ids_is_refused_by_its_first_rows(task, role, words):
+    frame = pd.DataFrame({"label": 1, "prediction": 1} | {role: np.arange(600_000)})
+    with pytest.raises(InputError, match=words):
+        read_predictions(load({"task": task, "models": {"m": frame}}))

@@ -102,3 +102,11 @@ def test_check_says_what_was_understood(configured):
     for words in ("3, matched by id", "1 without a label", '"well" (2), "ill" (1)', '"ill", 33.3%', '"n", "(blank)"'):
         assert words in text
     assert 'id from "ID"' in text and 'score from "p"' in text and "the threshold is 0.3" in text
+
+
+def test_a_pattern_s_models_may_give_scores_or_predictions(read):
+    files = {"r/x/1.csv": run(1), "r/y/1.csv": "id,label,Prediction 1,1,1 2,0,1"}
+    predictions, _ = read('models: "r/{model}/*.csv"', files)
+    assert [model.gives for model in predictions.models] == [{"scores"}, {"predicted"}]
+    with pytest.raises(InputError, match="same columns"):
+        read('models: "r/{model}/*.csv"', {"r/x/2.csv": "id,label,prediction 3,1,1"})
