@@ -47,7 +47,8 @@ def f_score(beta: float) -> Formula:
 
 @over_cells
 def balanced_accuracy(tn: Array, fp: Array, fn: Array, tp: Array) -> Array:
-    return (ratio(tp, tp + fn) + ratio(tn, tn + fp)) / 2
+    mean: Array = (ratio(tp, tp + fn) + ratio(tn, tn + fp)) / 2
+    return mean
 
 
 @over_cells

@@ -75,7 +75,8 @@ def _root(formula: Formula) -> Formula:
 
 def spearman(t: Totals) -> Array:
     """The tally "rank_shift" is 0 but for a left-out block, which also moves the ranks of the other rows."""
-    return np.clip(correlation("ranks")(t) + t["rank_shift"], -1, 1)
+    shifted: Array = np.clip(correlation("ranks")(t) + t["rank_shift"], -1, 1)
+    return shifted
 
 
 _error = partial(Metric, direction="lower", kind="amount", sure_from=SURE_MEAN)

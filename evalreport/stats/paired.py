@@ -67,6 +67,9 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
     if recipe == "average":
         centre = change - jackknife_bias(change, left_out)
     spread = rows + sample.seeds[models] + sample.seeds[against] + _doubt(sample, models, against)
+    if recipe not in DOUBT:
+        # A few rows may all differ by the same amount. That shows no variance, but proves no more than a sign test.
+        spread += Spread(np.square(2 * change / sample.evidence[models]), np.full_like(change, left_out.shape[1] - 1))
     p = tail_p = spread.p(np.where(centre * change <= 0, 0, centre))
 
     if sample.delong is not None:

@@ -35,8 +35,7 @@ def rankings(rows: Rows) -> Rankings:
 
 
 def mistakes(rows: Rows, output: Output, _: float = 0) -> Array:
-    wrong: Array = scoring.wrong_decisions(rows, output).any(axis=1)
-    return wrong
+    return np.asarray(scoring.wrong_decisions(rows, output).any(axis=1))
 
 
 def _decision_tally(batch: Batch, output: Output) -> Tally:

@@ -82,3 +82,11 @@ def test_a_model_is_compared_on_what_its_columns_give():
     assert result.comparison("new", "roc_auc")["method"] == "DeLong"
     del frames["new"]
     assert result.comparison("third", "accuracy") == evaluate("binary", frames).comparison("third", "accuracy")
+
+
+@pytest.mark.parametrize(("rows", "outcome"), [(4, "inconclusive"), (10, "worse")])
+def test_the_same_difference_in_every_row_needs_rows_enough(rows, outcome):
+    models = {
+        name: pd.DataFrame({"label": np.zeros(rows), "prediction": error}) for name, error in (("a", 1), ("b", 3))
+    }
+    assert evaluate("regression", models).comparison("b", "mae")["outcome"] == outcome
