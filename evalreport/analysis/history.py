@@ -10,7 +10,7 @@ from evalreport.analysis.history_gates import judge_history
 from evalreport.config import Config
 from evalreport.errors import InputError
 from evalreport.result import History, Result, Trend
-from evalreport.summary import RunSummary, moment, summarise
+from evalreport.tracking.summary import RunSummary, moment, summarise
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 

@@ -47,8 +47,8 @@ def check(path: Path) -> None:
 
 def history(folder: Path) -> None:
     from evalreport.render.terminal import harmless
-    from evalreport.summary import moment
     from evalreport.tracking.runs import read_runs
+    from evalreport.tracking.summary import moment
 
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Name the one that `evalreport run` wrote to.")

@@ -15,7 +15,7 @@ from evalreport.tracking.formats import DEFAULT_FORMATS
 
 if TYPE_CHECKING:
     from evalreport.pipeline import Written
-    from evalreport.second_core import SecondCore
+    from evalreport.pipeline.second_core import SecondCore
 
 # A batch exits with the first of these that occurred.
 _STATUSES = {4: "failed", 2: "wrong config or data", 1: "a gate failed", 3: "a gate is inconclusive", 0: "ok"}
@@ -32,8 +32,8 @@ def run(paths: Sequence[Path], out: Path | None, formats: list[str] | None, quie
             statuses[path] = explain(error)
 
     if configs:
-        from evalreport.outputs import slow_imports
-        from evalreport.second_core import second_core
+        from evalreport.pipeline.outputs import slow_imports
+        from evalreport.pipeline.second_core import second_core
 
         # A config that cannot be read today still counts, so that its namesake keeps the same folder every night.
         wanted = {path: _folder(path, configs.get(path), out, batch) for path in statuses}
@@ -50,9 +50,9 @@ def run(paths: Sequence[Path], out: Path | None, formats: list[str] | None, quie
 
 
 def render(path: Path, out: Path | None, formats: list[str] | None, quiet: bool) -> int:
-    from evalreport.outputs import slow_imports
     from evalreport.pipeline import rebuild
-    from evalreport.second_core import second_core
+    from evalreport.pipeline.outputs import slow_imports
+    from evalreport.pipeline.second_core import second_core
     from evalreport.tracking import result_json
 
     path = result_json.locate(path)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from evalreport.errors import InputError
-from evalreport.mlflow_client import mlflow_client
+from evalreport.tracking.mlflow_client import mlflow_client
 
 
 def run_parameters(uri: str) -> dict[str, str]:

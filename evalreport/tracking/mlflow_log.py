@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalreport.mlflow_client import mlflow_client
 from evalreport.result import Result
-from evalreport.summary import moment
+from evalreport.tracking.mlflow_client import mlflow_client
+from evalreport.tracking.summary import moment
 from evalreport.tracking.tables import slice_text
 
 # MLflow takes names of up to 250 characters from a small alphabet, which it treats as paths, and values of up to 6,000.

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 
 from evalreport.errors import InputError
 from evalreport.result import Result
-from evalreport.summary import RunSummary, moment, summarise
 from evalreport.tracking import result_json
+from evalreport.tracking.summary import RunSummary, moment, summarise
 
 RUNS = "runs"
 SUMMARY = "run.json"

@@ -17,7 +17,6 @@ from filelock import FileLock, Timeout
 
 from evalreport.errors import RunError
 from evalreport.result import Result
-from evalreport.summary import RunSummary, summarise
 from evalreport.tracking.formats import FILE_NAMES
 from evalreport.tracking.result_json import strict_json
 from evalreport.tracking.runs import (
@@ -31,6 +30,7 @@ from evalreport.tracking.runs import (
     read_runs,
     run_names,
 )
+from evalreport.tracking.summary import RunSummary, summarise
 
 INDEX = "index.html"
 _WORK = ".evalreport"

@@ -5,12 +5,12 @@ from dataclasses import fields
 from functools import partial
 
 from evalreport.errors import RunError
+from evalreport.pipeline.second_core import SecondCore
 from evalreport.result import Result
-from evalreport.second_core import SecondCore
-from evalreport.summary import RunSummary
 from evalreport.tracking import result_json
 from evalreport.tracking.formats import FILE_NAMES
 from evalreport.tracking.runs import RUNS
+from evalreport.tracking.summary import RunSummary
 
 Made = tuple[dict[str, bytes], list[RunError]]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from evalreport.config import Config
 from evalreport.errors import RunError
-from evalreport.outputs import index_page, start_files
+from evalreport.pipeline.outputs import index_page, start_files
+from evalreport.pipeline.second_core import SecondCore
 from evalreport.result import Result
-from evalreport.second_core import SecondCore
 from evalreport.tracking.runs import Stored, open_run, read_runs
 
 Progress = Callable[[str], None]
