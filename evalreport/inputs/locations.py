@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from evalreport.errors import InputError
 from evalreport.inputs import remote
+from evalreport.inputs.spellings import in_natural_order
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
 _WILDCARD = re.compile(r"(\*\*/|\*+|\{[^\W\d][\w -]*\})")
@@ -119,12 +120,8 @@ def list_parts(source: str | os.PathLike[str], folder: Path) -> list[Part]:
     ]
     if not parts:
         raise InputError(_nothing_found(shown, bool(is_pattern), start + path if isinstance(disk, _LocalDisk) else ""))
-    return sorted(parts, key=lambda part: natural_order(part.name))
-
-
-def natural_order(text: str) -> list[Any]:
-    """A sort key that puts seed2 before seed10."""
-    return [(int(run), run) if place % 2 else run for place, run in enumerate(re.split(r"(\d+)", text))]
+    by_name = {part.name: part for part in parts}  # ** finds a file itself, and again in its folder
+    return [by_name[name] for name in in_natural_order(by_name)]
 
 
 class _LocalDisk:

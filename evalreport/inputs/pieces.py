@@ -36,6 +36,7 @@ class Piece:
     rows: int
     locate: Callable[[Part, int], str] = by_row  # must pickle, and is called only for an error
     decimal_comma: bool = False
+    blank_lines: bool = False  # see Table
 
 
 def tidy_name(name: object) -> str:
@@ -88,8 +89,9 @@ def join(pieces: Sequence[Piece]) -> Piece:
         name: _end_to_end([piece.columns.get(name, pa.chunked_array([pa.nulls(piece.rows)])) for piece in pieces])
         for name in dict.fromkeys(name for piece in pieces for name in piece.columns)
     }
-    comma = any(piece.decimal_comma for piece in pieces)
-    return Piece(list(header), columns, sum(piece.rows for piece in pieces), decimal_comma=comma)
+    rows = sum(piece.rows for piece in pieces)
+    comma, blanks = any(piece.decimal_comma for piece in pieces), any(piece.blank_lines for piece in pieces)
+    return Piece(list(header), columns, rows, decimal_comma=comma, blank_lines=blanks)
 
 
 def in_threads(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:

@@ -109,7 +109,9 @@ def _with_blank(table: Table, name: str) -> Table:
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin]) -> Table:
     columns = pa.Table.from_arrays(list(piece.columns.values()), names=list(piece.columns))
     header = tuple(name for name in piece.header if name)
-    return Table(name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal_comma)
+    return Table(
+        name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal_comma, piece.blank_lines
+    )
 
 
 def _noting_commas(piece: Piece, want: Want) -> Piece:
@@ -130,7 +132,9 @@ def _spelled_like(first: Table, table: Table) -> Piece:
             f'{lacks.name}: no column "{name}", which {has.name} has.\n'
             "Files that are read together need the same columns. Add it, or narrow the pattern."
         )
-    return Piece(list(spelling.values()), columns, len(table), decimal_comma=table.decimal_comma)
+    return Piece(
+        list(spelling.values()), columns, len(table), decimal_comma=table.decimal_comma, blank_lines=table.blank_lines
+    )
 
 
 def _constant(value: str, rows: int) -> pa.ChunkedArray:

@@ -38,6 +38,7 @@ class Table:
     origins: tuple[Origin, ...]
     size: int  # rows; `columns` cannot tell when none is wanted
     decimal_comma: bool = False
+    blank_lines: bool = False  # skipped inside a file of one column, where they may have been empty values
     taken: Column | None = None  # after `take`, each row's place among those that were read
 
     def __len__(self) -> int:

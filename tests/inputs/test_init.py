@@ -139,3 +139,8 @@ def test_a_url_s_secrets_stay_out_of_the_draft(drafted):
 )
 def test_what_is_lacking_is_named(drafted, content, expected):
     assert expected in refusal(lambda: drafted({"a.csv": content}))
+
+
+def test_logits_named_by_bare_classes_are_told_from_other_numbers(drafted):
+    _, config = drafted({"a.csv": "label,x,y,z,ms\nx,3,1,0,80\ny,0,4,1,95\nz,0,-1,2,70\n"})
+    assert overall(evalreport.evaluate(config), "accuracy") == {"a": 1}

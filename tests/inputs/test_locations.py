@@ -89,3 +89,9 @@ def test_what_is_not_there_is_named(tmp_path):
     assert f"a.csv: no such file.\nLooked for {tmp_path}/a.csv" in refusal(lambda: read(tmp_path, "a.csv"))
     assert "no file matches" in refusal(lambda: read(tmp_path, "*.csv"))
     assert "holds no data files" in refusal(lambda: read(tmp_path, "empty"))
+
+
+def test_a_file_that_a_pattern_finds_twice_is_read_once(tmp_path):
+    (tmp_path / "runs/a").mkdir(parents=True)
+    (tmp_path / "runs/a/p.csv").write_text(CLEAN)
+    assert len(read(tmp_path, "runs/**/*")) == 3

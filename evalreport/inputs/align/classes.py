@@ -8,7 +8,7 @@ from functools import cached_property
 from evalreport.config.messages import quoted
 from evalreport.config.schema import MAX_CLASSES, Config
 from evalreport.errors import InputError
-from evalreport.inputs.align.spellings import USUAL_PAIRS, in_order, is_na, is_numeric, tidy, value_key, without_na
+from evalreport.inputs.spellings import USUAL_PAIRS, in_order, is_na, is_numeric, tidy, value_key, without_na
 
 BLANK, UNKNOWN = -1, -2
 _ALL_DIFFERENT = 50  # this many labels, no two alike, are ids
@@ -19,6 +19,7 @@ class Classes:
     values: tuple[str, ...]  # as the data spells them. Binary: negative, positive
     names: tuple[str, ...]
     positive_first: bool = False  # in a binary task's lists of two scores
+    only_headed: tuple[str, ...] = ()  # named by a column, and by no label
 
     def __len__(self) -> int:
         return len(self.values)
@@ -139,13 +140,15 @@ def many_classes(labels: Mapping[str, Counter[str]], headed: Iterable[str]) -> C
             f"{file}: all {len(counts):,} labels differ ({quoted(counts, 3)}), so the label column looks like an id."
             " Name the right one under `columns`, or list the `classes` if each really has one row."
         )
+    only_headed = {value_key(text): text for text in headed if found and value_key(text) not in found}
     for text in headed:
         found.setdefault(value_key(text), text)
     if len(found) > MAX_CLASSES:
         raise InputError(f"{file}: there are {len(found):,} classes, and the limit is {MAX_CLASSES:,}.")
     if not found:
         raise InputError(f"{file}: the labels name no class. Check the label column, or list the `classes`.")
-    return Classes(tuple(in_order(found.values())), tuple(in_order(found.values())))
+    values = tuple(in_order(found.values()))
+    return Classes(values, values, only_headed=tuple(in_order(only_headed.values())))
 
 
 def _check_unambiguous(file: str, labels: Iterable[str]) -> None:

@@ -1,7 +1,8 @@
 """One column of a table in the compact form that its use needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import filled, first
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
-from evalreport.inputs.align.spellings import tidy, value_key
+from evalreport.inputs.spellings import tidy, value_key
 from evalreport.inputs.table import Table
 from evalreport.inputs.values import as_written, categories
 from evalreport.predictions import Array
@@ -75,7 +76,7 @@ def reader_for(table: Table, reading: Reading, use: Use, name: str) -> Callable[
     if use == Use("score") and (task != "binary" or holds_lists(table, name)):
         return _number_lists
     if role in ("label", "prediction") and task == "multilabel" and not use.of:
-        return _label_lists
+        return partial(_label_lists, listed=reading.config.classes or ())
     if role in ("slice", "model", "repeat") or (role in ("label", "prediction") and task != "regression"):
         if role == "prediction" and reading.config.missing != "wrong":
             _check_answers_repeat(table, name)
@@ -173,17 +174,18 @@ def _number_lists(table: Table, name: str) -> Column:
     return Column(name, _matrix(filled(pc.list_flatten(lists), np.nan), lengths))
 
 
-def _label_lists(table: Table, name: str) -> Column:
+def _label_lists(table: Table, name: str, listed: Collection[str]) -> Column:
     """Lists that name a row's classes, or else that hold a 0 or 1 for every class."""
     if len(table) > 10 * MAX_CLASSES:
-        _label_lists(table.take(from_numpy(np.arange(2 * MAX_CLASSES))), name)  # an id column shows in its first rows
+        _label_lists(table.take(from_numpy(np.arange(2 * MAX_CLASSES))), name, listed)  # ids show in the first rows
     lists = table.text_lists(name)
     lengths = _lengths(lists)
     coded = pc.list_flatten(lists).dictionary_encode(null_encoding="encode")
     _check_limit(table, name, "label", len(coded.dictionary))
     values = tuple(tidy(value or "") for value in coded.dictionary.to_pylist())
     given = lengths[lengths >= 0]
-    if values and {*map(value_key, values)} <= {"0", "1"} and given.min() == given.max() > 1:
+    like_flags = values and {*map(value_key, values)} <= {"0", "1"} and given.min() == given.max() > 1
+    if like_flags and not ({*values} <= {*listed} and given.max() == 2 < len(listed)):  # [0, 1] may name two classes
         flags = np.array([value_key(value) == "1" for value in values], np.float32)
         return Column(name, _matrix(flags[to_numpy(coded.indices)], lengths))
     counts = np.maximum(lengths, 0)

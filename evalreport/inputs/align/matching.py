@@ -74,14 +74,20 @@ def match(config: Config, parts: Sequence[Part], start: int = 0) -> Match:
 
 def check_sizes(parts: Sequence[Part]) -> None:
     lead = parts[0]
+    # One file's blank lines were no rows if its size fits the others'. Those of all files could cancel out.
+    gapped = list(dict.fromkeys(part.table.name for part in parts if part.table.blank_lines))
+    all_gapped = len(gapped) > 1 and all(part.table.blank_lines for part in parts)
+    if all_gapped or (gapped and any(part.size != lead.size for part in parts)):
+        raise InputError(
+            f"{', '.join(gapped)}: in a file of one column, a blank line may be an empty value or no row at all, and"
+            ' these rows match by position.\nRemove the blank lines, or write an empty value as "".'
+        )
     for part in parts:
         if part.size != lead.size:
             raise InputError(
                 f"{part.table.name} has {part.size:,} rows for {part.run}, but {lead.table.name} has {lead.size:,} for"
                 f" {lead.run}. Rows that match by position must be equally many. Add the missing rows, or give every"
                 " file an id column."
-                + ' Blank lines are skipped: write an empty value as "".'
-                * (len(part.table.header) == 1)
             )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import Config, FileKeys, Role, Scale, Source
 from evalreport.errors import InputError
-from evalreport.inputs.align.spellings import folded, is_numeric, tidy
+from evalreport.inputs.spellings import folded, is_numeric, tidy
 from evalreport.inputs.table import Kind
 
 OUTPUT_ROLES = ("prediction", "score", "confidence")
@@ -75,7 +75,7 @@ class Reading:
             if isinstance(choice, dict):
                 named |= {Use(role, tidy(cls)): column for cls, column in choice.items()}
             elif isinstance(choice, list):
-                named |= {Use(role, column): column for column in choice}
+                named |= {Use(role, column): column for column in self._in_shared_order(choice)}
             elif choice is not None and "{class}" not in choice:
                 named[Use(role)] = choice
         config = self.config
@@ -84,6 +84,13 @@ class Reading:
         named |= {Use("cost", kind): cost for kind, cost in config.costs or () if isinstance(cost, str)}
         named |= {Use("example", column): column for column in config.examples}
         return named | {Use("measure", column): column for column in config.measures if not self.is_truth}
+
+    def _in_shared_order(self, ids: list[str]) -> list[str]:
+        """Files that list the same id columns in another order mean the same rows."""
+        sections = (self.config, self.config.truth, *self.config.model_sources().values())
+        lists = (other for keys in sections if keys and isinstance(other := keys.columns.get("id"), list))
+        order = next(list(map(folded, other)) for other in lists if {*map(folded, other)} == {*map(folded, ids)})
+        return sorted(ids, key=lambda column: order.index(folded(column)))
 
     @cached_property
     def _defaults(self) -> Roles:

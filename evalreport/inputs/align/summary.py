@@ -15,7 +15,7 @@ from evalreport.inputs.align.matching import matched_by
 from evalreport.inputs.align.parts import Part, Run
 from evalreport.inputs.align.roles import Use
 from evalreport.inputs.align.rows import Counts
-from evalreport.inputs.align.spellings import folded, tidy
+from evalreport.inputs.spellings import folded, tidy
 from evalreport.predictions import Array, Model, Predictions, Rows, Slices, is_fold
 
 _GIVES = {"score": "scores", "prediction": "predicted", "confidence": "confidence"}
@@ -48,7 +48,7 @@ def summarise(config: Config, parts: Sequence[Part], facts: Facts, counts: Count
         unlabelled=counts.unlabelled,
         dropped=counts.dropped,
         files=tuple(file for part in _tables(parts) for file in part.table.files),
-        notes=tuple(dict.fromkeys([*_notes(config, by_run, runs_of, counts, strays), *_slice_notes(facts)])),
+        notes=tuple(dict.fromkeys([*_notes(config, by_run, runs_of, counts, strays), *_value_notes(facts)])),
     )
 
 
@@ -165,7 +165,9 @@ def _notes(
             yield f"Where repeats deal the rows into folds differently, “{column}” is that of the first repeat."
 
 
-def _slice_notes(facts: Facts) -> Iterator[str]:
+def _value_notes(facts: Facts) -> Iterator[str]:
+    if unseen := facts.classes.only_headed:
+        yield f"Taken for classes from their columns, though no label names them: {quoted(unseen, 5)}."
     for column, values in facts.slices.items():
         pairs = sorted((text, values.names[position]) for text, position in values.positions.items())
         for text, name in [(text, name) for text, name in pairs if text != name and folded(text) == folded(name)][:1]:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -51,9 +52,8 @@ def _read(part: Part, keys: FileKeys, want: Want, numbers_as: Kind) -> Piece:
             return Piece(dialect.header, {}, 0)
         pieces = list(in_threads(partial(_parse, dialect, kinds), _row_blocks(chain([first], blocks), dialect)))
     body = join(pieces or [_parse(dialect, kinds, (0, b"\n"))])
-    return Piece(
-        dialect.header, body.columns, body.rows, partial(_locate, keys.encoding, dialect), dialect.decimal_comma
-    )
+    locate = partial(_locate, keys.encoding, dialect)
+    return replace(body, header=dialect.header, locate=locate, decimal_comma=dialect.decimal_comma)
 
 
 def _row_blocks(blocks: Iterator[bytes], dialect: Dialect) -> Iterator[tuple[int, bytes]]:
@@ -109,7 +109,13 @@ def _parse(dialect: Dialect, kinds: dict[int, Kind], placed: tuple[int, bytes]) 
         if kind == "id" and (integers := plain_integers(whole(column))) is not None:
             column = pa.chunked_array([integers])
         columns[dialect.header[place]] = column
-    return Piece((), columns, len(table))
+    return Piece((), columns, len(table), blank_lines=dialect.width == 1 and _has_gaps(block, len(table)))
+
+
+def _has_gaps(block: bytes, rows: int) -> bool:
+    """Whether blank lines lie between some of the rows. Between all of several, they are a doubled line ending."""
+    gaps = block.strip().count(b"\n\n")
+    return gaps > 0 and (gaps < rows - 1 or rows == 2)
 
 
 def _parse_tidy(dialect: Dialect, kinds: dict[int, Kind], block: bytes) -> pa.Table | None:

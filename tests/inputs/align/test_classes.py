@@ -49,6 +49,7 @@ def test_classes_come_from_the_truth_and_the_score_columns_sorted_as_numbers(rea
     predictions, rows = read(config, a="label,p_10,P_2.0,p_9 10,0.5,0.2,0.3 2,0.1,0.9,0")
     assert (predictions.classes, rows.truth.tolist()) == (("2", "9", "10"), [2, 0])
     assert rows.outputs[0].scores.tolist() == [[0.2, 0.3, 0.5], [0.9, 0, 0.1]]
+    assert predictions.notes[0].endswith('no label names them: "9".')
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,11 @@ def test_multilabel_layouts(read, config, file):
     predictions, rows = read(MULTILABEL + config, a=file)
     assert (predictions.classes, rows.truth.tolist()) == (("x", "y"), [[1, 1], [0, 0]])
     assert rows.outputs[0].predicted.tolist() == [[0, 1], [1, 0]]
+
+
+def test_lists_of_0_and_1_name_classes_if_there_are_more(read):
+    _, rows = read(MULTILABEL + "classes: [0, 1, 2]", a="label,prediction 2,0|1 0,1|0")
+    assert rows.outputs[0].predicted.tolist() == [[1, 1, 0]] * 2
 
 
 def test_a_threshold_for_each_class_is_keyed_by_name(read):

@@ -148,3 +148,17 @@ A = "id,label,score 1,1,0.5 2,0,0.5"
 def test_refusals(read, config, files, words):
     with pytest.raises(InputError, match=words):
         read(config, **files)
+
+
+def test_a_blank_line_in_a_lone_column_never_shifts_the_rows(read):
+    assert read("match: position", t="label 1 0 1", a="prediction\n1\n\n0\n1\n\n")[0].rows == 3
+    assert read("match: position", t="label\n\n1\n\n0\n\n1\n", a="prediction\n\n1\n\n0\n\n1\n")[0].rows == 3
+    for truth in ("label 1 0 1 0", "label\n1\n0\n\n0\n"):
+        with pytest.raises(InputError, match=r"a\.csv.*blank line"):
+            read("match: position", t=truth, a="prediction\n1\n\n0\n1\n")
+
+
+def test_id_columns_may_be_listed_in_any_order(read):
+    config = "truth: {path: t.csv, columns: {id: [u, i]}}\ncolumns: {id: [i, u]}"
+    _, rows = read(config, t="u,i,label 1,2,1 2,1,0", a="u,i,score 1,2,0.9 2,1,0.1")
+    assert rows.outputs[0].scores.tolist() == [0.9, 0.1]

@@ -1,4 +1,4 @@
-"""For `init`: the task and the columns' roles, from names first and from values where names say nothing."""
+"""The task and the columns' roles, from names first and from values where names say nothing."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from evalreport.config.schema import Scale, TaskName
 from evalreport.errors import InputError
-from evalreport.inputs.init_sample import Sample
-from evalreport.inputs.locations import natural_order
+from evalreport.inputs.init.sample import Sample
+from evalreport.inputs.spellings import USUAL_PAIRS, in_order, value_key
 
-_KNOWN_PAIRS = ({"0", "1"}, {"-1", "1"}, {"false", "true"}, {"no", "yes"})
 _MOST_WHOLE_CLASSES = 30
 
 
@@ -25,13 +24,12 @@ class Labels:
 
     @property
     def classes(self) -> list[str]:
-        return sorted(self.counts, key=natural_order)
+        return in_order(self.counts)
 
     @property
     def evident_positive(self) -> str | None:
-        if {name.lower() for name in self.counts} not in _KNOWN_PAIRS:
-            return None
-        return next(name for name in self.counts if name.lower() in ("1", "true", "yes"))
+        spelled = {value_key(name): name for name in self.counts}
+        return next((spelled[pair[1]] for pair in USUAL_PAIRS if spelled.keys() == set(pair)), None)
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,6 @@ class Output:
     width: int = 0  # of a list of scores
     name: str | None = None  # where one file holds several models
     doubt: str | None = None
-
-
-def class_key(value: str) -> str:
-    """The same for two spellings of one class."""
-    return {"true": "1", "false": "0"}.get(value.casefold(), value.casefold())
 
 
 def guess_id(sample: Sample, repeats: bool) -> str | None:
@@ -152,7 +145,7 @@ def _merged(counts: dict[str, int]) -> dict[str, int]:
     merged: dict[str, int] = {}
     first: dict[str, str] = {}
     for name, count in counts.items():
-        spelling = first.setdefault(class_key(name), name)
+        spelling = first.setdefault(value_key(name), name)
         merged[spelling] = merged.get(spelling, 0) + count
     return merged if len(merged) == 2 else counts
 
@@ -201,7 +194,7 @@ def _single(sample: Sample, labels: Labels, name: str) -> Output | None:
     if values is not None and labels.task == "binary" and (_has_fractions(values) or len(sample.counts(name)) > 2):
         scale: Scale = "probability" if _is_share(values) else "logit" if "logit" in name.lower() else "raw"
         return Output({"score": name}, [name], scale)
-    is_class = set(map(class_key, sample.counts(name))) & set(map(class_key, labels.counts))
+    is_class = set(map(value_key, sample.counts(name))) & set(map(value_key, labels.counts))
     if values is not None and _has_fractions(values):
         return None
     return Output({"prediction": name}, [name]) if is_class or name == sample.named("prediction") else None

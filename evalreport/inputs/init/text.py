@@ -1,4 +1,4 @@
-"""For `init`: the guesses as a short, commented YAML text."""
+"""The guesses as a short, commented YAML text."""
 
 import json
 import os
@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.inputs.init_guess import Labels, Output, class_key
-from evalreport.inputs.init_paths import Found, about_file, as_one_pattern
-from evalreport.inputs.init_sample import Sample
+from evalreport.inputs.init.guess import Labels, Output
+from evalreport.inputs.init.paths import Found, about_file, as_one_pattern
+from evalreport.inputs.init.sample import Sample
 from evalreport.inputs.remote import is_url, shown
+from evalreport.inputs.spellings import value_key
 
 _RARE = 0.1
 _SCALE_DOUBT = "the scores are not probabilities; `logit` converts them, `raw` only ranks by them"
@@ -99,6 +100,9 @@ def _classes(labels: Labels, output: Output) -> list[str] | dict[str, str] | Non
         return [str(place) for place in range(output.width)] if by_place else labels.classes
     if output.classes and coded and not set(labels.classes) <= set(output.classes):
         return {str(place): name for place, name in enumerate(output.classes)}
+    unchecked = output.scale != "probability" or labels.task == "multilabel"
+    if unchecked and "{class}" in output.roles.values() and len(labels.columns) == 1 and labels.task != "binary":
+        return output.classes  # a bare pattern matches every other column too
     return None
 
 
@@ -163,9 +167,9 @@ def _blank_lines(draft: Draft) -> Iterator[str]:
     answers = [(model, column) for model in draft.models for column in model.output.columns[:2]]
     blank = any(model.sample.has_blanks(column) for model, column in answers)
     only_classes = labels.task != "regression" and not any(model.roles["score"] for model in draft.models)
-    known = set(map(class_key, labels.classes))
+    known = set(map(value_key, labels.classes))
     stray = only_classes and labels.task == "binary"
-    stray = stray and any(set(map(class_key, model.sample.counts(column))) - known for model, column in answers)
+    stray = stray and any(set(map(value_key, model.sample.counts(column))) - known for model, column in answers)
     if blank or stray:
         yield _line("missing", "wrong" if only_classes else "drop", "CHECK: some predictions are empty or no class")
 

@@ -1,4 +1,4 @@
-"""For `init`: which of the named files are the truth, which are models, and whether they form a sweep."""
+"""Which of the named files are the truth, which are models, and whether they form a sweep."""
 
 import os
 import re

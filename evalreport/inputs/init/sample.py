@@ -1,4 +1,4 @@
-"""For `init`: a file's columns, what their names suggest, and what their values look like."""
+"""A file's columns, what their names suggest, and what their values look like."""
 
 import re
 from collections import defaultdict
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evalreport.buffers import to_numpy
 from evalreport.config.schema import FileKeys
+from evalreport.config.values import is_number
 from evalreport.errors import InputError
 from evalreport.inputs.formats import npy
 from evalreport.inputs.formats.workbook import OtherSheet
@@ -143,7 +144,7 @@ def _columns(part: Part, sheet: str | None) -> tuple[list[str], list[str] | None
     if first.columns.num_columns or not first.header or not _is_data(part, list(first.header)):
         return names, None
     made_up = ["value"] if len(first.header) == 1 else [f"p{place}" for place in range(len(first.header))]
-    if len(made_up) > 1 and not all(map(_is_number, first.header)):
+    if len(made_up) > 1 and not all(map(is_number, first.header)):
         made_up = [*(f"text{place or ''}" for place in range(len(made_up) - 1)), "value"]
     return made_up, made_up
 
@@ -151,7 +152,7 @@ def _columns(part: Part, sheet: str | None) -> tuple[list[str], list[str] | None
 def _is_data(part: Part, first_row: list[str]) -> bool:
     if len(first_row) > 1 and first_row == [str(place) for place in range(len(first_row))]:
         return False  # pandas' names for unnamed columns
-    if _is_number(first_row[-1]):
+    if is_number(first_row[-1]):
         return True
     made_up = [str(place) for place in range(len(first_row))]
     try:
@@ -168,7 +169,3 @@ def _has_role(name: str) -> bool:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
-
-
-def _is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?", text))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalreport.inputs.init_guess import Labels, guess_id, guess_labels, guess_outputs
-from evalreport.inputs.init_paths import Found, find_sources
-from evalreport.inputs.init_sample import Sample, read_sample
-from evalreport.inputs.init_text import Draft, Entry, config_text
+from evalreport.inputs.init.guess import Labels, guess_id, guess_labels, guess_outputs
+from evalreport.inputs.init.paths import Found, find_sources
+from evalreport.inputs.init.sample import Sample, read_sample
+from evalreport.inputs.init.text import Draft, Entry, config_text
 
 
 def draft_config(paths: Sequence[str | os.PathLike[str]], config_path: Path) -> str:
