@@ -50,12 +50,26 @@ def simulated_nights(count, rows, wobble, regions, drop=0.0, seed=SEED):
 def verdict_shares(pool, tonights, gate, trials, periods=LAST):
     """Each trial judges a night against other nights drawn from the pool."""
     rng = np.random.default_rng(SEED)
-    verdicts = Counter()
+    verdicts = []
     for trial in range(trials):
         tonight = tonights[trial % len(tonights)]
         earlier = [pool[i] for i in rng.permutation(len(pool)) if pool[i] is not tonight][:periods]
-        verdicts[judge_history(tonight, [gate], earlier, left_out=False).verdict] += 1
-    return {verdict: verdicts[verdict] / trials for verdict in ("blocked", "undecided", "passed")}
+        verdicts.append(judge_history(tonight, [gate], earlier, left_out=False).verdict)
+    return shares_of(verdicts)
+
+
+def shares_in_sequence(pool, gate, nights):
+    """Night after night, so that those which failed by chance are left out of the later ones' history."""
+    rng = np.random.default_rng(SEED)
+    judged = []
+    for i in np.concatenate([rng.permutation(len(pool)) for _ in range(-(-nights // len(pool)))])[:nights]:
+        judged.append(judge_history(pool[i], [gate], reversed(judged), left_out=False))
+    return shares_of(result.verdict for result in judged)
+
+
+def shares_of(verdicts):
+    counts = Counter(verdicts)
+    return {verdict: counts[verdict] / counts.total() for verdict in ("blocked", "undecided", "passed")}
 
 
 def recall_gate(margin, regions=1):
@@ -74,8 +88,12 @@ def gates():
             ("equal", pool, 0.1, LAST),
             ("0.25 lower", bad, 0.03, LAST),
         ]
-        for kind, tonights, margin, periods in cases:
-            shares = verdict_shares(pool, tonights, recall_gate(margin, regions), 900, periods)
+        found = [
+            (kind, margin, periods, verdict_shares(pool, tonights, recall_gate(margin, regions), 900, periods))
+            for kind, tonights, margin, periods in cases
+        ]
+        found.append(("equal, in sequence", 0, LAST, shares_in_sequence(pool, recall_gate(0, regions), 900)))
+        for kind, margin, periods, shares in found:
             print(f"| {name} | {kind} | {margin} | {periods} |", " | ".join(f"{s:.1%}" for s in shares.values()), "|")
 
 

@@ -2,6 +2,7 @@
 
 Those are other rows, so nothing is paired, and days differ by more than sampling error. The change gets the wider of
 two intervals: a prediction interval from how the earlier periods vary, and what sampling error alone gives.
+A period that failed is no ordinary day: counted as one, it would hide the next bad night and cloud the good ones.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,8 @@ from evalreport.stats.paired import gain
 
 # One period has no spread, so `last: 1` takes it from this many.
 SPREAD_PERIODS = 7
+# With fewer ordinary periods than this, a drop has lasted long enough to be the new level.
+FEWEST_ORDINARY = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Night:
     value: float
     # How far its interval reaches below and above the value, at tonight's level.
     arms: tuple[float, float] | None
+    dropped: bool = False  # it failed a `max_regression` gate against its own history
 
 
 def judge_history(result: Result, gates: Sequence[Gate], earlier: Iterable[Result], left_out: bool) -> Result:
@@ -41,9 +45,10 @@ def judge_history(result: Result, gates: Sequence[Gate], earlier: Iterable[Resul
     past: dict[object, list[Night | None]] = {key: [] for key in wanted}
     # One run at a time, since each may be large.
     for run in islice(earlier, max(_window(last) for _, _, last, _ in targets)):
+        drops = {_key(row) for row in run.gates if _is_drop(row)}
         for key, e in wanted.items():
             then = run.estimate(e["model"], e["metric"], e["slice"], e["class"])
-            past[key].append(_night(then, run.level, result.level))
+            past[key].append(_night(then, run.level, result.level, key in drops))
 
     rows = [row for row in result.gates if row["judges"] != "history"]
     for index, gate, last, estimates in targets:
@@ -54,21 +59,34 @@ def judge_history(result: Result, gates: Sequence[Gate], earlier: Iterable[Resul
     return replace(result, verdict=verdict(result))
 
 
-def _key(estimate: Estimate) -> object:
-    return row_key(estimate["model"], estimate["metric"], estimate["slice"], estimate["class"])
+def _key(row: Estimate | GateResult) -> object:
+    return row_key(row["model"], row["metric"], row["slice"], row["class"])
+
+
+def _is_drop(row: GateResult) -> bool:
+    # An estimate alone also fails on ordinary days, and leaving those out would raise the bar night by night.
+    shown = row["decide_by"] == "interval" and row["outcome"] == "fail"
+    return shown and row["judges"] == "history" and "max_regression" in row
 
 
 def _window(last: int) -> int:
     return last if last > 1 else SPREAD_PERIODS
 
 
-def _night(estimate: Estimate | None, own_level: float | None, level: float | None) -> Night | None:
+def _night(
+    estimate: Estimate | None, own_level: float | None, level: float | None, dropped: bool = False
+) -> Night | None:
     if estimate is None or (value := estimate["value"]) is None:
         return None
     if estimate["low"] is None or estimate["high"] is None or not (own_level and level):
-        return Night(value, None)
+        return Night(value, None, dropped)
     scale = 1 if own_level == level else float(critical(level, inf) / critical(own_level, inf))
-    return Night(value, (scale * (value - estimate["low"]), scale * (estimate["high"] - value)))
+    return Night(value, (scale * (value - estimate["low"]), scale * (estimate["high"] - value)), dropped)
+
+
+def _ordinary(past: list[Night | None]) -> list[Night | None]:
+    kept = [night for night in past if not (night and night.dropped)]
+    return kept if sum(night is not None for night in kept) >= FEWEST_ORDINARY else past
 
 
 def _findings(
@@ -78,6 +96,7 @@ def _findings(
     tonight = _night(estimate, result.level, result.level)
     if tonight is None:
         return [Finding(None, lacking=f"the value is undefined: {estimate['undefined']}")]
+    past = _ordinary(past)
     averaged, known = ([night for night in nights if night] for nights in (past[:last], past))
     needed = 1 if gate.decide_by == "estimate" else 2
     if not averaged or len(known) < needed:

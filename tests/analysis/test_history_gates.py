@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from benchmarks.history import recall_gate, simulated_nights, verdict_shares
+from benchmarks.history import recall_gate, shares_in_sequence, simulated_nights, verdict_shares
 from tests.nights import night, predictions
 
 
@@ -84,4 +84,21 @@ def test_equal_nights_seldom_fail_and_a_bad_one_is_caught(wobble, regions):
     bad = list(simulated_nights(5, 3000, wobble, regions, drop=0.35, seed=1))
     for periods in (2, 7):
         assert verdict_shares(pool, pool, recall_gate(0, regions), 200, periods)["blocked"] <= 0.05
+    assert shares_in_sequence(pool, recall_gate(0, regions), 200)["blocked"] <= 0.05
     assert verdict_shares(pool, bad, recall_gate(0.03, regions), 50)["blocked"] >= 0.9
+
+
+@pytest.mark.parametrize("last", [7, 1])
+def test_a_bad_night_neither_hides_the_next_nor_clouds_a_good_one(tmp_path, last):
+    days = [predictions(day, 2000, right) for day, right in enumerate([0.9] * 5 + [0.6, 0.6, 0.9])]
+    rows = [
+        night(tmp_path, n, data, gates=gate(last, models=["new"])).result.gates[0] for n, data in enumerate(days, 1)
+    ]
+    assert [row["outcome"] for row in rows[-3:]] == ["fail", "fail", "pass"]
+    assert rows[-1]["reference"] == pytest.approx(np.mean([(d.new == d.label).mean() for d in days[:5][-last:]]))
+
+
+def test_a_drop_that_lasts_becomes_the_new_level(tmp_path):
+    for day, right in enumerate([0.9] * 3 + [0.5] * 6, 1):
+        written = night(tmp_path, day, predictions(day, 4000, right), gates=gate(3, models=["new"]))
+    assert outcomes(written) == {"new": "pass"}
