@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from threading import RLock
 from typing import Any
 
 from evalreport.config.secrets import mask_secrets
@@ -16,25 +18,35 @@ _DEFAULTS = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
+# They are set only while a client is in use, so one thread must not take them from under another.
+_ENVIRONMENT = RLock()
 
 
 @contextmanager
 def mlflow_client(failed: str) -> Iterator[Any]:
     """Give an MlflowClient. Whatever goes wrong while it is used becomes a RunError that opens with `failed`."""
-    added = {name: value for name, value in _DEFAULTS.items() if name not in os.environ}
-    os.environ.update(added)
+    if find_spec("mlflow") is None:
+        raise RunError(f"{failed}: MLflow is not installed. Run: pip install 'evalreport[mlflow]'")
     try:
-        try:
+        with _impatient():
             from mlflow import MlflowClient
-        except ImportError:
-            raise RunError(f"{failed}: MLflow is not installed. Run: pip install 'evalreport[mlflow]'") from None
-        yield MlflowClient()
+
+            yield MlflowClient()
     except EvalReportError:
         raise
     except Exception as error:  # each kind of store raises its own
         raise RunError(
             f"{failed}: {mask_secrets(str(error))}\nCheck that the server is up and that MLFLOW_TRACKING_URI names it."
         ) from None
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
+
+
+@contextmanager
+def _impatient() -> Iterator[None]:
+    with _ENVIRONMENT:
+        added = {name: value for name, value in _DEFAULTS.items() if name not in os.environ}
+        os.environ.update(added)
+        try:
+            yield
+        finally:
+            for name in added:
+                os.environ.pop(name, None)

@@ -3,8 +3,12 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
+from typing import Any
 
+from evalreport.errors import RunError
 from evalreport.result import Result
 from evalreport.tracking.mlflow_client import mlflow_client
 from evalreport.tracking.summary import moment
@@ -13,40 +17,68 @@ from evalreport.tracking.tables import slice_text
 # MLflow takes names of up to 250 characters from a small alphabet, which it treats as paths, and values of up to 6,000.
 _PLAIN = re.compile(r"[\w-][\w.-]{0,69}")
 _VALUE_LENGTH = 6000
+_LAST_WORD_SECONDS = 5
 
 
 def log_run(result: Result, experiment: str, run: Path, files: Iterable[str]) -> None:
     """Log the values, the settings, the verdict and the `files` in the run's folder."""
     with mlflow_client(f"The report is in {run}, but logging it to MLflow failed") as client:
         from mlflow.entities import Metric, Param
-        from mlflow.exceptions import MlflowException
 
-        if client.get_experiment_by_name(experiment) is None:
-            try:
-                client.create_experiment(experiment)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another run was quicker
-                    raise
         tags = {
             "verdict": result.verdict,
             "evalreport.run": run.name,
             "mlflow.source.git.commit": result.provenance["commit"],
         }
         logged = client.create_run(
-            client.get_experiment_by_name(experiment).experiment_id,
+            _experiment_id(client, experiment),
             run_name=f"{result.title[:200]} {result.period}",
             tags={name: value for name, value in tags.items() if value},
         ).info.run_id
         time = int(moment(result.provenance["time"]).timestamp() * 1000)
-        client.log_batch(
-            logged,
-            metrics=[Metric(name, value, time, 0) for name, value in metrics(result).items()],
-            params=[Param(name, value) for name, value in parameters(result).items()],
-            synchronous=True,
-        )
-        for name in files:
-            client.log_artifact(logged, str(run / name))
+        try:
+            # The client splits this into requests of 1,000 metrics or 100 parameters.
+            client.log_batch(
+                logged,
+                metrics=[Metric(name, value, time, 0) for name, value in metrics(result).items()],
+                params=[Param(name, value) for name, value in parameters(result).items()],
+                synchronous=True,
+            )
+            for name in files:
+                client.log_artifact(logged, str(run / name))
+        except BaseException:
+            _mark_failed(client, logged)
+            raise
         client.set_terminated(logged)
+
+
+def _experiment_id(client: Any, name: str) -> str:
+    from mlflow.exceptions import MlflowException
+
+    if client.get_experiment_by_name(name) is None:
+        try:
+            client.create_experiment(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another run was quicker
+                raise
+    found = client.get_experiment_by_name(name)
+    if found.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
+        raise RunError(
+            f'The report is written, but the MLflow experiment "{name}" is deleted. Restore it, or name another.'
+        )
+    return str(found.experiment_id)
+
+
+def _mark_failed(client: Any, run_id: str) -> None:
+    """Else the run would show as running for ever. A server that has fallen silent is not waited for twice."""
+
+    def mark() -> None:
+        with suppress(Exception):  # the first failure is the one to report
+            client.set_terminated(run_id, "FAILED")
+
+    marking = Thread(target=mark, daemon=True)
+    marking.start()
+    marking.join(_LAST_WORD_SECONDS)
 
 
 def metrics(result: Result) -> dict[str, float]:

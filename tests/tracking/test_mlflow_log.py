@@ -90,6 +90,29 @@ def test_a_run_is_logged_and_read_back(server, tmp_path):
         assert (fetched / name).read_bytes() == (written.run / name).read_bytes()
 
 
+def test_a_failure_midway_leaves_no_run_running(server, tmp_path):
+    (tmp_path / "file").touch()
+    server.create_experiment("no room", artifact_location=(tmp_path / "file" / "artifacts").as_uri())
+    with pytest.raises(evalreport.RunError, match="logging it to MLflow failed"):
+        night(tmp_path, 1, mlflow={"experiment": "no room"})
+    assert [run.info.status for run in logged_runs(server, "no room")] == ["FAILED"]
+    assert saved(tmp_path)["rows"] == 400
+
+
+def test_a_deleted_experiment_is_named_as_the_cause(server, tmp_path):
+    server.delete_experiment(server.create_experiment("gone"))
+    with pytest.raises(evalreport.RunError, match='"gone" is deleted'):
+        night(tmp_path, 1, mlflow={"experiment": "gone"})
+
+
+def test_more_values_than_one_request_takes_all_arrive(server, tmp_path):
+    data = predictions(rows=3000).assign(shop=lambda rows: rows.index % 160)
+    night(tmp_path, 1, data, slices=["shop"], mlflow={"experiment": "many"})
+    (run,) = logged_runs(server, "many")
+    assert len(run.data.metrics) > 1000
+    assert sum(name.endswith("/accuracy") for name in run.data.metrics) == 2 * 161
+
+
 def test_names_that_mlflow_refuses_stay_apart(server, tmp_path):
     data = predictions()
     data["region"] = data.region.map({"north": "<30", "south": "≥30", "west": "../" + "x" * 300})
