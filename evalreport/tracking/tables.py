@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalreport.result import Result, Slice
+from evalreport.tracking.result_json import strict_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,8 +21,9 @@ _BOM = "\ufeff".encode()  # without it, Excel garbles names that are not ASCII
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
 _NUMBER = r"^[+-]?[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?$"
 
-_ESTIMATE = ("value", "low", "high", "se", "n", "method", "undefined")
+_ESTIMATE = ("class", "metric", "value", "low", "high", "se", "n", "method", "undefined")
 _COMPARISON = {
+    "against": "against",
     "difference": "difference",
     "difference_low": "low",
     "difference_high": "high",
@@ -29,21 +31,34 @@ _COMPARISON = {
     "p_adjusted": "p_adjusted",
     "outcome": "outcome",
 }
+_TEXTS = {"model", "slice", "class", "metric", "method", "undefined", "against", "outcome"}
 
 
 def metrics_csv(result: Result) -> bytes:
     """One row for each estimate, with its comparison against the baseline."""
-    cell = cache(_as_text)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["model", "slice", "class", "metric", *_ESTIMATE, "against", *_COMPARISON])
-    uncompared = [None] * (1 + len(_COMPARISON))
-    for row in result.estimate_rows:
-        change = result.comparison(row["model"], row["metric"], row["slice"], row["class"])
-        names = row["model"], slice_text(row["slice"]), row["class"], row["metric"]
-        compared = [cell(change["against"]), *map(change.get, _COMPARISON.values())] if change else uncompared
-        writer.writerow([*map(cell, names), *map(row.get, _ESTIMATE), *compared])
-    return _BOM + text.getvalue().encode()
+    rows = result.estimate_rows
+    changes = [result.comparison(row["model"], row["metric"], row["slice"], row["class"]) for row in rows]
+    columns: dict[str, list[Any]] = {
+        "model": [row["model"] for row in rows],
+        "slice": [slice_text(row["slice"]) for row in rows],
+        **{name: [row.get(name) for row in rows] for name in _ESTIMATE},
+        **{name: [change and change.get(key) for change in changes] for name, key in _COMPARISON.items()},
+    }
+    text_cell = cache(_text_cell)
+    cells = [map(text_cell, values) if name in _TEXTS else _number_cells(values) for name, values in columns.items()]
+    lines = [",".join(columns).encode(), *map(b",".join, zip(*cells, strict=True)), b""]
+    return _BOM + b"\r\n".join(lines)
+
+
+def _text_cell(text: str | None) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow([_as_text(text), None])
+    return line.getvalue().removesuffix(",\r\n").encode()
+
+
+def _number_cells(numbers: list[float | None]) -> list[bytes]:
+    """With the digits of result.json, whose encoder is several times faster than Python's own."""
+    return strict_json(numbers)[1:-1].replace(b"null", b"").split(b",") if numbers else []
 
 
 def changed_rows_csv(parts: Iterable[pa.Table]) -> Iterator[bytes]:
@@ -69,7 +84,7 @@ def made_ahead(pieces: Iterator[bytes], most: int = 64 << 20) -> Iterator[bytes]
 
 
 def slice_text(which: Slice | None) -> str:
-    return ", ".join(f"{column}={'' if value is None else value}" for column, value in (which or {}).items())
+    return ", ".join([f"{column}={value or ''}" for column, value in which.items()]) if which else ""
 
 
 def _as_text(cell: str | None) -> str | None:

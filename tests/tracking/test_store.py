@@ -1,9 +1,11 @@
 import json
+import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -137,7 +139,7 @@ def test_a_killed_run_leaves_no_process_behind(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("room", [0, 5_000])
-def test_a_full_disk_leaves_everything_as_it_was(tmp_path, room):
+def test_a_file_size_limit_leaves_everything_as_it_was(tmp_path, room):
     out = tmp_path / "out"
     night(out, 1, formats=["junit"])
     before = {file: file.read_bytes() for file in out.rglob("*") if file.is_file()}
@@ -152,3 +154,43 @@ def test_a_full_disk_leaves_everything_as_it_was(tmp_path, room):
     assert {file: file.read_bytes() for file in out.rglob("*") if file.is_file()} == before
     assert command(*arguments, cwd=tmp_path).returncode == 0
     assert_whole(out)
+
+
+# Mounts a small disk that only this process sees, and runs with less and less of it taken, until a run fits.
+FILLER = """
+import itertools, os, subprocess
+from pathlib import Path
+from evalreport.cli import dispatch
+from tests.nights import night
+from tests.tracking.test_store import assert_whole
+
+subprocess.run("mount -t tmpfs -o size=1m none disk".split(), check=True)
+out, ballast = Path("disk/out"), Path("disk/ballast")
+contents = lambda: {file: file.read_bytes() for file in out.rglob("*") if file.is_file()}
+night(out, 1, formats=["junit"])
+before, disk = contents(), os.statvfs("disk")
+ballast.write_bytes(bytes(disk.f_bavail * disk.f_frsize))
+for refused in itertools.count():
+    if (status := dispatch("run c.yaml --out disk/out --format csv --quiet".split())) != 4:
+        break
+    assert contents() == before
+    os.truncate(ballast, ballast.stat().st_size - disk.f_frsize)
+assert status == 0 and refused > 3
+assert_whole(out)
+"""
+
+
+@pytest.mark.slow
+def test_a_disk_that_fills_at_any_point_leaves_everything_as_it_was(tmp_path):
+    (tmp_path / "disk").mkdir()
+    private = ["unshare", "--user", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*private, "mount", "-t", "tmpfs", "none", tmp_path]).returncode:
+        pytest.skip("this machine does not let a user mount a tmpfs")
+    config_file(tmp_path / "c.yaml", output={"keep": 1})
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    done = subprocess.run(
+        [*private, sys.executable, "-c", FILLER], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, "No space left" in done.stderr, "Traceback" in done.stderr) == (0, True, False), (
+        done.stderr
+    )
