@@ -11,9 +11,20 @@ from typing import TYPE_CHECKING
 from evalreport.errors import EvalReportError, InputError, RunError
 
 if TYPE_CHECKING:
-    from evalreport.api import Result, Written, chart, evaluate, load, write
+    from evalreport.api import Result, Written, chart, evaluate, history, load, write
 
-__all__ = ["EvalReportError", "InputError", "Result", "RunError", "Written", "chart", "evaluate", "load", "write"]
+__all__ = [
+    "EvalReportError",
+    "InputError",
+    "Result",
+    "RunError",
+    "Written",
+    "chart",
+    "evaluate",
+    "history",
+    "load",
+    "write",
+]
 
 
 if not TYPE_CHECKING:  # so that a type checker still sees a misspelt name

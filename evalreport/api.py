@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
+import warnings
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +16,17 @@ from evalreport.errors import InputError, RunError
 from evalreport.pipeline import Evaluated, Written
 from evalreport.result import Result
 from evalreport.tracking import result_json
-from evalreport.tracking.formats import DEFAULT_FORMATS, format_names
+from evalreport.tracking.formats import DEFAULT_FORMATS, format_names, out_folder
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
-__all__ = ["Result", "Written", "chart", "evaluate", "load", "write"]
+__all__ = ["Result", "Written", "chart", "evaluate", "history", "load", "write"]
 
 AnyPath = str | os.PathLike[str]
+
+_SCREEN_DPI = 130
 
 
 def evaluate(config: AnyPath | Mapping[str, Any], *, history: AnyPath | None = None) -> Result:
@@ -34,6 +40,11 @@ def evaluate(config: AnyPath | Mapping[str, Any], *, history: AnyPath | None = N
     Raises:
         InputError: The config or the data is wrong.
     """
+    if not isinstance(config, str | os.PathLike | Mapping):
+        raise InputError(
+            f"evaluate takes a config, not a {type(config).__name__}. Put each model's table in one:\n"
+            'evaluate({"task": "binary", "models": {"old": old, "new": new}})'
+        )
     checked = configs.load(config)
     return pipeline.beside(pipeline.assess(checked), Path(history or pipeline.folder_of(checked)))[0]
 
@@ -54,13 +65,14 @@ def write(result: Result, out: AnyPath | None = None, formats: str | Iterable[st
         RunError: The folder cannot be written to. Or the PDF or MLflow failed, and the rest has been written.
     """
     names = None if formats is None else format_names(formats)
+    out = None if out is None else out_folder(out)
     if isinstance(result, Evaluated):
-        folder = Path(out or pipeline.folder_of(result.config))
+        folder = out or pipeline.folder_of(result.config)
         written = pipeline.record(result, folder, result.config.output.formats if names is None else names)
     elif out is None:
         raise InputError("A loaded result has no folder of its own. Name one: write(result, 'out').")
     else:
-        written = pipeline.rebuild(result, Path(out), DEFAULT_FORMATS if names is None else names)
+        written = pipeline.rebuild(result, out, DEFAULT_FORMATS if names is None else names)
     if written.problems:
         raise RunError("\n".join(map(str, written.problems)))
     return written
@@ -75,8 +87,24 @@ def load(path: AnyPath) -> Result:
     return result_json.load(result_json.locate(Path(path)))
 
 
+def history(folder: AnyPath) -> pd.DataFrame:
+    """The runs that a folder keeps, by period: one row for each run, model and metric of the main table.
+
+    `replaced` marks a run whose period was run again. A damaged run is skipped with a warning.
+
+    Raises:
+        InputError: There is no such folder.
+    """
+    from evalreport.tracking.listing import list_runs
+
+    table, damaged = list_runs(Path(folder))
+    for sentence in damaged:
+        warnings.warn(sentence, stacklevel=2)
+    return table
+
+
 def chart(result: Result, name: str, **which: Any) -> Figure:
-    """One of the report's charts as a matplotlib figure, which `savefig` saves as SVG or PNG.
+    """One of the report's charts as a matplotlib figure, which a notebook shows and `savefig` saves.
 
     Args:
         result: What `evaluate` or `load` returned.
@@ -85,4 +113,14 @@ def chart(result: Result, name: str, **which: Any) -> Figure:
     """
     from evalreport.render.charts import draw
 
-    return draw(result, name, **which)
+    figure = draw(result, name, **which)
+    # A notebook knows how to show a figure only once pyplot has drawn one, and these are made without it.
+    vars(figure)["_repr_png_"] = partial(_png, figure)
+    return figure
+
+
+def _png(figure: Figure) -> tuple[bytes, dict[str, int]]:
+    """Shown at half its pixels, to be sharp on a dense screen."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=2 * _SCREEN_DPI)
+    return image.getvalue(), {"width": round(figure.get_figwidth() * _SCREEN_DPI)}

@@ -4,6 +4,10 @@
 class EvalReportError(Exception):
     """A failure with a known cause. The message says what happened and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows: the message, and not the frames of ours that would bury it."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class InputError(EvalReportError):
     """The config or the data is wrong (exit status 2). The message says where, what was found and what to do."""

@@ -60,3 +60,29 @@ def test_the_documented_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(page.split("```python")[1].split("```")[0], names := {})
     assert (names["again"].verdict, (tmp_path / "roc.svg").exists()) == ("better", True)
+
+
+def test_a_chart_shows_itself_in_a_notebook_without_pyplot(tmp_path):
+    image, _ = evalreport.chart(night(tmp_path, 1).result, "changes")._repr_png_()
+    assert image.startswith(b"\x89PNG")
+
+
+def test_a_table_for_a_config_and_a_file_for_a_folder_are_explained(tmp_path):
+    with pytest.raises(evalreport.InputError, match="takes a config, not a DataFrame") as raised:
+        evalreport.evaluate(predictions())
+    assert raised.value._render_traceback_() == [f"InputError: {raised.value}"]
+    result = evalreport.evaluate(config(predictions()), history=tmp_path)
+    with pytest.raises(evalreport.InputError, match="looks like a file"):
+        evalreport.write(result, tmp_path / "report.pdf")
+    assert not list(tmp_path.iterdir())
+
+
+def test_history_is_a_table_in_the_order_of_the_periods(tmp_path):
+    assert evalreport.history(tmp_path).empty
+    days = [(2, predictions(1)), (1, predictions(2)), (2, predictions(3)), (3, predictions(4))]
+    runs = [night(tmp_path, day, data).run for day, data in days]
+    (runs[-1] / "result.json").write_text("{")
+    with pytest.warns(UserWarning, match=runs[-1].name):
+        found = evalreport.history(tmp_path).query("model == 'new' and metric == 'accuracy'")
+    assert (list(found.period.dt.day), list(found.replaced)) == ([1, 2, 2], [False, True, False])
+    assert list(found.value) == pytest.approx([(days[i][1].new == days[i][1].label).mean() for i in (1, 0, 2)])

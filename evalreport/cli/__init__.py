@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -10,8 +11,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from evalreport.cli.console import explain, protect_streams, warn
-from evalreport.errors import InputError, RunError
-from evalreport.tracking.formats import FILE_NAMES, format_names
+from evalreport.errors import EvalReportError
+from evalreport.tracking.formats import FILE_NAMES, format_names, out_folder
 
 _STATUSES = """exit status:
   0  report written; every gate passed
@@ -39,9 +40,16 @@ def main() -> NoReturn:
 
 def dispatch(arguments: Sequence[str]) -> int:
     """Carry out a command line and give its exit status."""
+    parser = _parser()
+    if not arguments:
+        warn(parser.format_help())
+        return 2
+    if arguments[0].lower().endswith((".yaml", ".yml")):
+        warn(f"A command comes first: evalreport run {shlex.join(arguments)}")
+        return 2
     try:
-        options = vars(_parser().parse_args(arguments))
-    except RunError as error:
+        options = vars(parser.parse_args(arguments))
+    except EvalReportError as error:
         return explain(error)
     module, _, function = options.pop("handler").partition(":")
     try:
@@ -70,8 +78,8 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     def writes(added: argparse.ArgumentParser, out: str) -> None:
-        added.add_argument("--out", type=Path, metavar="DIR", help=f"where to write (default: {out})")
-        added.add_argument("--format", dest="formats", type=_formats, metavar="LIST", help=",".join(FILE_NAMES))
+        added.add_argument("--out", type=out_folder, metavar="DIR", help=f"where to write (default: {out})")
+        added.add_argument("--format", dest="formats", type=format_names, metavar="LIST", help=",".join(FILE_NAMES))
         added.add_argument("--quiet", action="store_true", help="print only what needs attention")
 
     run = command("run:run", "evaluate configs and write their reports", _STATUSES)
@@ -94,13 +102,6 @@ def _parser() -> argparse.ArgumentParser:
     metrics.add_argument("task", nargs="?", metavar="TASK", help="list only this task's")
     command("commands:schema", "print the config's JSON Schema, for editors")
     return parser
-
-
-def _formats(text: str) -> list[str]:
-    try:
-        return format_names(text)
-    except InputError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 class _Version(argparse.Action):

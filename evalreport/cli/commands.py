@@ -1,11 +1,15 @@
 """The commands that write no report."""
 
+from itertools import groupby
+from math import isnan
+from operator import itemgetter
 from pathlib import Path
 
 from evalreport.cli.console import print_table, progress, warn
 from evalreport.errors import InputError, RunError
 
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}
+_MODELS_LISTED = 4
 
 
 def init(files: list[str], out: Path) -> None:
@@ -47,27 +51,24 @@ def check(path: Path) -> None:
 
 def history(folder: Path) -> None:
     from evalreport.render.terminal import harmless
-    from evalreport.tracking.runs import read_runs
-    from evalreport.tracking.summary import moment
+    from evalreport.tracking.listing import list_runs
 
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Name the one that `evalreport run` wrote to.")
-    stored = read_runs(folder, checked_bytes=float("inf"))
-    newest = {moment(run["period"]): run["id"] for run in stored.runs}
+    table, damaged = list_runs(folder)
     rows = [["run", "period", "verdict", "rows", "primary metric"]]
-    for run in stored.runs:
-        points = [(model, values.get(run["primary"], (None,))[0]) for model, values in run["values"].items()]
-        shown = [f"{model} {'undefined' if value is None else f'{value:.4g}'}" for model, value in points[:4]]
-        more = f" and {len(points) - 4} more" if len(points) > 4 else ""
-        period = run["period"] + ("" if newest[moment(run["period"])] == run["id"] else " (replaced)")
-        primary = f"{run['primary']}: {', '.join(shown)}{more}"
-        rows.append([run["id"], period, run["verdict"], f"{run['rows']:,}", primary])
-    if stored.runs:
+    primaries = table[table["metric"] == table["primary"]].to_dict("records")
+    for name, of_run in groupby(primaries, itemgetter("run")):
+        run, *_ = models = list(of_run)
+        shown = [f"{m['model']} {'undefined' if isnan(m['value']) else format(m['value'], '#.4g')}" for m in models]
+        more = f" and {len(models) - _MODELS_LISTED} more" * (len(models) > _MODELS_LISTED)
+        period = f"{run['period']:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00") + " (replaced)" * run["replaced"]
+        primary = f"{run['primary']}: {', '.join(shown[:_MODELS_LISTED])}{more}"
+        rows.append([name, period, run["verdict"], f"{run['rows']:,}", primary])
+    if primaries:
         print_table(rows)
     else:
         print(f"{folder} keeps no runs.")
-    for name, fault in stored.damaged.items():
-        warn(harmless(f"Run {name} is damaged and was skipped: {fault}"))
+    for sentence in damaged:
+        warn(harmless(sentence))
 
 
 def metrics(task: str | None) -> None:

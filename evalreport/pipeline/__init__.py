@@ -10,6 +10,7 @@ from evalreport.errors import RunError
 from evalreport.pipeline.outputs import index_page, start_files
 from evalreport.pipeline.second_core import SecondCore
 from evalreport.result import Result
+from evalreport.tracking.formats import CONFIG_COPY
 from evalreport.tracking.runs import Stored, open_run, read_runs
 
 Progress = Callable[[str], None]
@@ -83,7 +84,7 @@ def record(result: Evaluated, folder: Path, formats: Sequence[str], core: Second
         from evalreport.tracking.mlflow_log import log_run
 
         try:
-            log_run(result, config.mlflow.experiment, run, [*files, "config.yaml"])
+            log_run(result, config.mlflow.experiment, run, [*files, CONFIG_COPY])
         except RunError as error:
             problems.append(error)
     return Written(result, [folder / name for name in files], run, problems)

@@ -8,8 +8,8 @@ from evalreport.errors import RunError
 from evalreport.pipeline.second_core import SecondCore
 from evalreport.result import Result
 from evalreport.tracking import result_json
-from evalreport.tracking.formats import FILE_NAMES
-from evalreport.tracking.runs import RUNS
+from evalreport.tracking.formats import CHANGED_ROWS, CONFIG_COPY, FILE_NAMES
+from evalreport.tracking.runs import RESULT, RUNS
 from evalreport.tracking.summary import RunSummary
 
 Made = tuple[dict[str, bytes], list[RunError]]
@@ -43,7 +43,7 @@ def start_files(result: Result, formats: Sequence[str], core: SecondCore | None 
 def index_page(runs: Sequence[RunSummary]) -> str:
     from evalreport.render.html import to_index
 
-    names = FILE_NAMES | {"changed rows": "changed_rows.csv"}
+    names = FILE_NAMES | {"changed rows": CHANGED_ROWS}
     return to_index(
         {**run, "links": {name: f"{RUNS}/{run['id']}/{file}" for name, file in names.items() if file in run["files"]}}
         for run in runs
@@ -56,7 +56,7 @@ def _reports(result: Result, formats: Sequence[str], saved: bytes) -> Made:
     if "pdf" in formats:
         from evalreport.render.pdf import to_html_and_pdf, to_pdf
 
-        attachments = {"config.yaml": result.provenance["config"].encode(), "result.json": saved}
+        attachments = {CONFIG_COPY: result.provenance["config"].encode(), RESULT: saved}
         try:
             if "html" not in formats:
                 return {"pdf": to_pdf(result, attachments)}, []

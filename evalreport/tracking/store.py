@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from evalreport.errors import RunError
 from evalreport.result import Result
-from evalreport.tracking.formats import FILE_NAMES
+from evalreport.tracking.formats import CHANGED_ROWS, CONFIG_COPY, FILE_NAMES
 from evalreport.tracking.result_json import strict_json
 from evalreport.tracking.runs import (
     RESULT,
@@ -131,9 +131,9 @@ def _stage_run(
     run: Path, run_id: str, result: Result, files: Mapping[str, bytes], changed_rows: Iterable[bytes] | None
 ) -> RunSummary:
     run.mkdir()
-    _stage_files(run, {**files, "config.yaml": result.provenance["config"].encode()})
+    _stage_files(run, {**files, CONFIG_COPY: result.provenance["config"].encode()})
     if changed_rows:
-        _write(run / "changed_rows.csv", changed_rows)
+        _write(run / CHANGED_ROWS, changed_rows)
     sizes = {file.name: file.stat().st_size for file in sorted(run.iterdir())}
     summary = summarise(result, run_id, sizes, zlib.crc32(files[RESULT]))
     _write(run / SUMMARY, [strict_json(summary), b"\n"])

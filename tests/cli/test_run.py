@@ -86,9 +86,24 @@ def test_the_unforeseen_is_never_a_verdict(tmp_path, monkeypatch, error):
 
 
 def test_an_unknown_format_is_refused(capsys):
-    with pytest.raises(SystemExit, match="2"):
-        dispatch(["run", "c.yaml", "--format", "html,docx"])
+    assert dispatch(["run", "c.yaml", "--format", "html,docx"]) == 2
     assert "'docx' is not a format" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "write a first config"),
+        (["c.yaml", "--quiet"], "evalreport run c.yaml --quiet"),
+        (["run", "c.yaml", "--out", "review.PDF"], "written there as report.pdf"),
+        (["history", "c.yaml"], "such as reports/c"),
+    ],
+)
+def test_a_first_attempt_is_told_what_to_type(tmp_path, capsys, arguments, words):
+    config_file(tmp_path / "c.yaml")
+    assert dispatch(arguments) == 2
+    assert words in capsys.readouterr().err
+    assert {file.name for file in tmp_path.iterdir()} == {"c.yaml", "c.csv"}
 
 
 @pytest.mark.slow
