@@ -1,4 +1,4 @@
-"""Writes the current format's stored result, from generated data: python -m tests.tracking.store_result"""
+"""Writes the current format's stored run, from generated data: python -m tests.tracking.store_result"""
 
 import shutil
 import tempfile
@@ -10,7 +10,15 @@ from evalreport.result import FORMAT
 from tests.nights import night, predictions
 
 if __name__ == "__main__":
-    gates = [{"metric": "roc_auc", "min": 0.8}, {"metric": "recall", "max_regression": 0.1, "against": {"last": 7}}]
+    keys = {
+        "title": "Generated data",
+        "slices": ["region"],
+        "costs": {"fp": 1, "fn": 5},
+        "gates": [
+            {"metric": "roc_auc", "min": 0.8},
+            {"metric": "recall", "max_regression": 0.1, "against": {"last": 7}},
+        ],
+    }
     with tempfile.TemporaryDirectory() as folder:
         for day in (1, 2, 3):
             data = predictions(day, rows=120)
@@ -20,5 +28,7 @@ if __name__ == "__main__":
                 "old": {"path": data, "columns": {"prediction": "old", "score": None}},
                 "new": {"path": data, "about": {"trees": 200}},
             }
-            night(folder, day, models=models, title="Generated data", slices=["region"], gates=gates)
-        shutil.copyfile(Path(folder, "result.json"), Path(__file__).with_name(f"format_{FORMAT}.json"))
+            run = night(folder, day, formats=["md", "junit"], models=models, **keys).run
+        stored = Path(__file__).with_name(f"format_{FORMAT}")
+        shutil.rmtree(stored, ignore_errors=True)
+        shutil.copytree(run, stored / "runs" / run.name)

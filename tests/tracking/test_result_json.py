@@ -1,15 +1,18 @@
 import json
+import shutil
 from dataclasses import fields, replace
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
+from typing_extensions import is_typeddict
 
 import evalreport
 from evalreport.result import Result
 from evalreport.tracking.result_json import dump
-from tests.nights import config, night, predictions
+from tests.nights import config, night, predictions, run_folders
 
-FORMAT_1 = Path(__file__).parent / "format_1.json"
+FORMAT_1 = Path(__file__).parent / "format_1"
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +45,33 @@ def test_every_task_writes_what_the_loader_accepts(task, tmp_path):
     assert dump(evalreport.load(tmp_path)) == (tmp_path / "result.json").read_bytes()
 
 
-def test_a_result_stored_in_format_1_still_renders_and_serves_as_history(tmp_path):
-    stored = evalreport.load(FORMAT_1)
-    evalreport.write(stored, tmp_path / "runs" / "old", ["html", "json", "csv", "md", "junit"])
-    assert stored.title in (tmp_path / "runs" / "old" / "report.html").read_text(encoding="utf-8")
-    trend = night(tmp_path, 9).result.history["trends"][0]
+def test_a_run_stored_in_format_1_is_listed_and_serves_as_history(tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    (run,) = run_folders(tmp_path)
+    stored = evalreport.load(run)
+    assert set(evalreport.history(tmp_path).run) == {run.name}
+    gates = [{"metric": "recall", "max_regression": 1, "against": {"last": 7}, "decide_by": "estimate"}]
+    result = night(tmp_path, 9, costs=stored.settings["costs"], gates=gates, output={"keep": 1}).result
+    trend = result.history["trends"][0]
     assert trend["periods"] == [stored.period, "2026-03-09"]
     assert trend["values"][0] == stored.estimate(trend["model"], trend["metric"])["value"]
+    assert result.gates[0]["reference"] == stored.estimate("old", "recall")["value"]
+    assert not run.exists()  # `keep` still knows it for one of ours
+
+
+@pytest.mark.parametrize("formats", ["html,json,csv,md,junit", pytest.param("pdf", marks=pytest.mark.slow)])
+def test_a_run_stored_in_format_1_still_renders(tmp_path, formats):
+    files = evalreport.write(evalreport.load(run_folders(FORMAT_1)[0]), tmp_path, formats).files
+    assert len(files) == len(formats.split(","))
+    text = PdfReader(files[0]).pages[0].extract_text() if formats == "pdf" else files[0].read_text(encoding="utf-8")
+    assert "Generated data" in text
+
+
+def test_the_manual_names_every_field(result):
+    page = (Path(__file__).parents[2] / "docs" / "result-format.md").read_text(encoding="utf-8")
+    nested = {name for kind in vars(evalreport.result).values() if is_typeddict(kind) for name in kind.__annotations__}
+    assert len(nested) > 100
+    assert [name for name in [*json.loads(dump(result)), *nested] if f"`{name}`" not in page] == []
 
 
 def test_the_json_is_strict(result):
