@@ -74,7 +74,8 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
     extras = [name for name, metric in metrics.items() if metric.needs == "nothing" or name == "cost"]
     extras += ["invalid"] if config.task == "multiclass" and any(model.invalid for model in models) else []
     gated = [gate.metric for gate in config.gates if not metrics[gate.metric].per_class]
-    shown = dict.fromkeys([primary, *(config.metrics or [*gated, *task.shown, *extras])])
+    # Page 1 has room for the first four, and a cost or a latency that the config asks for belongs there.
+    shown = dict.fromkeys([primary, *(config.metrics or [*gated, *task.shown[:2], *extras, *task.shown])])
     return Plan(
         task_name=config.task,
         predictions=predictions,
