@@ -82,11 +82,13 @@ class Panel:
     id: str
     name: str
     which: dict[str, str]
+    span: str  # of the column: third, half, wide (two thirds) or full
     url: str
     alt: str
     width: float  # millimetres
     height: float
     frames: tuple[Frame, ...]
+    narrow: "Panel | None" = None  # the same chart for a phone
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Figure:
     title: str
     hint: str
     panels: Sequence[Panel]
+    beside: bool = False  # the caption takes the first third of the first row
 
 
 @dataclass(frozen=True)

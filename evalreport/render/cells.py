@@ -9,6 +9,7 @@ from evalreport.render.numbers import Digits
 from evalreport.result import Comparison, Estimate, Result
 
 APPROXIMATE = "≈"
+GUESS = "Blind guess"  # the trivial model, for a reader who does not know that term
 _DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?")
 _BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
 
@@ -52,6 +53,15 @@ def model_cell(result: Result, model: str, name: str) -> Cell:
 
 def model_column(result: Result, model: str, name: str) -> Column:
     return Column(name, _role(result, model), model=model)
+
+
+def guess(result: Result) -> str:
+    """What a model that ignores its input answers: always “ham”."""
+    return words.clip(re.sub("(?<=^always) predicting|^always giving ", "", result.trivial["description"]), 32)
+
+
+def guess_column(result: Result) -> Column:
+    return Column(GUESS, guess(result))
 
 
 def metric_digits(result: Result, metric: str, models: Iterable[str] | None = None) -> Digits:
@@ -113,7 +123,9 @@ def footnotes(result: Result, estimates: Iterable[Estimate | None]) -> list[str]
         for reason, of in list(undefined.items())[:6]
     ]
     if absent:
-        notes.append(f"{numbers.UNDEFINED} The model’s file lacks what this metric needs, such as scores.")
+        notes.append(
+            f"{numbers.UNDEFINED} The model lacks what this metric needs: scores, probabilities or a threshold."
+        )
     if approximate:
         notes.append(f"{APPROXIMATE} An approximate interval: it may miss the true value more often than it says.")
     return notes

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from evalreport.render import fonts
 from evalreport.render.blocks import Figure, Section
-from evalreport.render.figures import arranged
-from evalreport.render.opening import Opening, focus, opening
+from evalreport.render.figures import opening_figure
+from evalreport.render.fitting import type_size
+from evalreport.render.opening import Opening, opening
 from evalreport.render.sections import sections
-from evalreport.render.sections.history import trends
 from evalreport.render.templating import branding, render
 from evalreport.result import Result
 
@@ -21,15 +21,12 @@ class Document:
 
 
 def document(result: Result) -> Document:
-    # Of many models, the chart shows the best. If a gate stopped one, it is about that one, as the table is.
-    stopped = {"model": focus(result)} if result.exit_status and len(result.models) > 2 else {}
-    (row,) = arranged(result, trends(result)[:1] or [("changes", stopped)], "opening")
-    return Document(result, opening(result), row.figures[0], sections(result))
+    return Document(result, opening(result), opening_figure(result), sections(result))
 
 
 def page(report: Document, *, pdf: bool) -> str:
     """The report as one self-contained HTML page, for a browser or for the PDF's layout."""
-    result = report.result
+    result, look = report.result, branding(report.result)
     text = render(
         "report.html",
         result.templates,
@@ -38,7 +35,8 @@ def page(report: Document, *, pdf: bool) -> str:
         figure=report.figure,
         sections=report.sections,
         pdf=pdf,
-        **branding(result),
+        type_size=type_size(report.opening, report.figure, look["paper"], len(report.sections), bool(look["logo"])),
+        **look,
     )
     text = fonts.visible(text)
     return text.replace("</head>", f"<style>{fonts.font_faces(text)}</style></head>", 1)

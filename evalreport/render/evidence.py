@@ -1,6 +1,6 @@
 """What page 1's verdict rests on: the rows, the thresholds and the trivial model."""
 
-from evalreport.render import numbers, theme, words
+from evalreport.render import cells, numbers, theme, words
 from evalreport.render.blocks import Fact
 from evalreport.result import ModelInfo, Result
 
@@ -23,7 +23,7 @@ def evidence_facts(result: Result) -> list[Fact]:
         writers = {m: numbers.digits_for(result.metrics[m]["kind"], [values[m]]) for m in metrics}
         scores = (f"{words.term(result, metric)} {write(values[metric])}" for metric, write in writers.items())
         how = words.capital(words.clip(result.trivial["description"], 120))
-        facts.append(Fact("Trivial model", f"{how} would score {words.listed(scores)}."))
+        facts.append(Fact(cells.GUESS, f"{how} would score {words.listed(scores)}."))
     return facts
 
 

@@ -13,10 +13,11 @@ REGULAR = "regular"
 BOLD = "bold"
 _SIGNS = "signs"
 _CJK = "cjk"
+_CODE = "code"
 # Tried in this order. The later ones are opened only for text that needs them.
 _FALLBACKS = (_SIGNS, _CJK)
 TEXT_FAMILY = "Report Text"
-_FAMILIES = {REGULAR: TEXT_FAMILY, BOLD: TEXT_FAMILY, _SIGNS: "Report Signs", _CJK: "Report CJK"}
+_FAMILIES = {REGULAR: TEXT_FAMILY, BOLD: TEXT_FAMILY, _SIGNS: "Report Signs", _CJK: "Report CJK", _CODE: "Report Code"}
 
 # The value for CSS's `font-family`. There are two weights, 400 and 600, and no italic. Figures are tabular.
 FAMILY = '"Report Text", "Report Signs", "Report CJK", sans-serif'
@@ -45,6 +46,8 @@ def font_faces(text: str) -> str:
     for char in ALWAYS_EMBEDDED.union(text) - set("\n\r\t"):
         needed.setdefault(_font_of(char), set(map(ord, _WITHIN_RUNS))).add(ord(char))
     needed[BOLD] = needed[REGULAR]
+    if _FAMILIES[_CODE] in text:  # only the style sheet for print asks for it
+        needed[_CODE] = needed[REGULAR]
     return "\n".join(
         f'@font-face{{font-family:"{family}";font-weight:{600 if font == BOLD else 400};'
         f'src:url(data:font/ttf;base64,{base64.b64encode(_subset(font, needed[font])).decode()}) format("truetype")}}'
@@ -89,6 +92,7 @@ def _file(font: str) -> str:
         REGULAR: ("font_source_sans_pro", "files/SourceSansPro-Regular.ttf"),
         BOLD: ("font_source_sans_pro", "files/SourceSansPro-Semibold.ttf"),
         _SIGNS: ("matplotlib", "mpl-data/fonts/ttf/DejaVuSans.ttf"),
+        _CODE: ("matplotlib", "mpl-data/fonts/ttf/DejaVuSansMono.ttf"),
         _CJK: ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf"),
     }[font]
     spec = find_spec(package)  # which, unlike importlib.resources, does not import it

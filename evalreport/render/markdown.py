@@ -19,6 +19,7 @@ def to_markdown(result: Result) -> str:
     parts = [
         f"## {_SIGNS[page.tone]} {page.verdict}: {escape(page.title)}",
         f"**{escape(page.reason)}**",
+        *[f"⚠️ **{escape(page.caveat)}**"] * bool(page.caveat),
         *[f"About: {escape(page.description)}"] * bool(page.description),
         _table(compact_table(result, page)),
         "\n".join(map(_fact, page.findings + page.evidence)),

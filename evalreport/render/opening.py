@@ -31,6 +31,7 @@ class Opening:
     tone: str  # good, bad, open or plain
     sign: str
     reason: str
+    caveat: str  # a loss that the verdict would hide
     table: Table
     findings: list[Fact]  # the ranking, the gates and the worst slice
     evidence: list[Fact]
@@ -50,6 +51,7 @@ def opening(result: Result) -> Opening:
         tone=tone,
         sign=sign,
         reason=reason(result, model, ordered[0] if ordered else None),
+        caveat=_caveat(result, model),
         table=_table(result, model),
         findings=_findings(result, ordered),
         evidence=evidence_facts(result),
@@ -72,9 +74,10 @@ def _notes(result: Result) -> list[str]:
 
 
 def headline_metrics(result: Result) -> list[str]:
-    """Up to four: the primary, those of the worst gates, then those of the main table."""
+    """Up to four: the primary, those of the worst gates, the cost, then those of the main table."""
     gated = [gate["metric"] for gate in gates.worst_first(result) if gate["class"] is None]
-    return list(dict.fromkeys([result.primary, *gated, *result.shown]))[:4]
+    cost = ["cost"] * ("cost" in result.shown)
+    return list(dict.fromkeys([result.primary, *gated, *cost, *result.shown]))[:4]
 
 
 def compact_table(result: Result, page: Opening, most: int = 10) -> Table:
@@ -112,6 +115,22 @@ def _models(result: Result) -> str:
     return f"{others} against {baseline}"
 
 
+def _caveat(result: Result, model: str) -> str:
+    """Where a model is shown to be worse on the primary, if the verdict does not already warn."""
+    if result.verdict not in ("passed", "better", "unclear"):
+        return ""
+    names, metric = words.quoted_names(result), words.term(result, result.primary)
+    cleared = [gate["model"] for gate in result.gates if gate["model"] != result.baseline]
+    for name in dict.fromkeys([model, *cleared]):
+        worse = f"But {names[name]} is worse than {names[result.baseline]} on {metric}"
+        if cells.outcome_cell(result.comparison(name, result.primary)).outcome == "worse":
+            return f"{worse}."
+        if lost := [row for row in result.regressions if (row["model"], row["outcome"]) == (name, "worse")]:
+            others = f" and {words.plural(len(lost) - 1, 'other slice')}" * (len(lost) > 1)
+            return f"{worse}{words.scope(lost[0])}{others}."
+    return ""
+
+
 def _table(result: Result, model: str) -> Table:
     names, baseline = words.short_names(result, 24), result.baseline
     rows = []
@@ -133,7 +152,7 @@ def _table(result: Result, model: str) -> Table:
         rows.append(row)
     columns = [Column("Metric", numeric=False), Column(names[baseline], model=baseline)]
     if model == baseline:
-        columns += [*[Column(words.interval_name(result))] * bool(result.level), Column("Trivial model")]
+        columns += [*[Column(words.interval_name(result))] * bool(result.level), cells.guess_column(result)]
     else:
         columns += [Column(names[model], model=model), Column("Change")]
         columns += [Column("Finding", numeric=False)] * bool(result.level)
@@ -174,5 +193,5 @@ def worst_slice(result: Result) -> str | None:
     gap = gates.gain(worst["gain"], numbers.digits(kind, [worst]))
     text = f"{words.capital(metric)} of {names[worst['model']]} is {gap}{words.scope(worst)}"
     if worst["outcome"] == "worse":
-        return f"{text}, more than chance explains with {tried} tried."
-    return f"{text}, which could be chance with {tried} tried." if worst["outcome"] else f"{text}."
+        return f"{text}, more than chance explains among {tried}."
+    return f"{text}, which could be chance among {tried}." if worst["outcome"] else f"{text}."

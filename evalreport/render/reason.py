@@ -51,9 +51,9 @@ def _by_gate(result: Result, gate: GateResult) -> str:
         scores = f"{scores[:-1]}, against {write(gate['reference'])} in earlier periods."
     doubt = ""
     if gate["outcome"] == "inconclusive":
-        doubt = ", which these rows cannot confirm" if (gate["margin"] or 0) >= 0 else ", and these rows leave it open"
+        doubt = " " + words.sentence(gate["reason"] or "the true result could lie on either side of that limit")
     allowed = " The config lets that pass." * (not gate["binding"])
-    return f"{scores} {_limit(result, gate, scale)}{doubt}.{allowed}"
+    return f"{scores} {_limit(result, gate, scale)}.{doubt}{allowed}"
 
 
 def _limit(result: Result, gate: GateResult, scale: int) -> str:

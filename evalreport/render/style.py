@@ -12,11 +12,6 @@ from evalreport.config.schema import Report
 from evalreport.errors import InputError
 from evalreport.result import Style
 
-# In their default order. Page 1 always comes first.
-SECTION_NAMES = (
-    *("notes", "gates", "ranking", "metrics", "history", "decisions", "classes", "errors"),
-    *("calibration", "slices", "changes", "about", "method", "provenance"),
-)
 LOGO_LIMIT = 500_000  # bytes; every report and result.json holds a copy
 
 
@@ -92,10 +87,12 @@ def _colour(name: str) -> Style:
 
 
 def _sections(names: list[str]) -> Style:
+    from evalreport.render.sections import SECTIONS
+
     for name in names:
-        if name not in SECTION_NAMES:
-            guess = "".join(f"Did you mean {close!r}? " for close in get_close_matches(name.lower(), SECTION_NAMES, 1))
-            raise InputError(f"there is no section {name!r}. {guess}The sections are {', '.join(SECTION_NAMES)}.")
+        if name not in SECTIONS:
+            guess = "".join(f"Did you mean {close!r}? " for close in get_close_matches(name.lower(), SECTIONS, 1))
+            raise InputError(f"there is no section {name!r}. {guess}The sections are {', '.join(SECTIONS)}.")
         if names.count(name) > 1:
             raise InputError(f"{name!r} is listed twice. List each section once.")
     return Style(sections=names)

@@ -27,7 +27,7 @@ def harmless(text: str) -> str:
 def brief(result: Result) -> str:
     """The verdict and its reason in one line."""
     page = opening(result)
-    return harmless(f"{page.verdict}: {page.reason}")
+    return harmless(f"{page.verdict}: {page.reason} {page.caveat}".rstrip())
 
 
 def show(result: Result, file: TextIO | None = None) -> None:
@@ -56,6 +56,7 @@ def _lines(result: Result) -> list[Line]:
     return [
         [(page.title, "bold"), (f" · {page.models}", "dim")],
         [(f"{page.verdict}: ", f"bold {_COLOURS[page.tone]}"), (page.reason, "")],
+        *[[(page.caveat, "bold red")]] * bool(page.caveat),
         [],
         *_table(compact_table(result, page)),
         [],

@@ -8,8 +8,7 @@ from math import inf
 
 from evalreport.result import Result
 
-# Type sizes in points. Charts use the first two.
-SMALL, LABEL, BODY, LEAD, HEADING, TITLE = 8.0, 9.0, 10.0, 12.5, 16.0, 22.0
+SMALL, LABEL = 8.0, 9.0  # charts' type sizes, in points
 
 INK = "#1f2429"
 MUTED = "#59626b"

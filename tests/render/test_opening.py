@@ -44,7 +44,7 @@ def test_the_reason_counts_out_of_100_as_the_data_does():
 
 def test_a_small_limit_is_not_rounded_away():
     result = binary({"old": 2, "new": 2}, gates=[{"metric": "recall", "max_regression": 0.001}])
-    assert "The allowed drop is 0.1," in opening(result).reason
+    assert "The allowed drop is 0.1. " in opening(result).reason
 
 
 def test_a_failed_gate_decides_before_earlier_ones_and_brings_its_metric_to_the_table():
@@ -70,7 +70,7 @@ def test_the_trivial_model_and_the_positives_are_always_there():
     positives = (frame["label"] == "fraud").sum()
     found = facts(opening(binary({"only": 0}, frame)))
     assert f"1,500 rows, {positives} ({positives / 1500:.0%}) of them “fraud”" in found["Data"]
-    assert float(re.search(r"accuracy ([\d.]+\d)", found["Trivial model"])[1]) == pytest.approx(
+    assert float(re.search(r"accuracy ([\d.]+\d)", found["Blind guess"])[1]) == pytest.approx(
         1 - positives / 1500, abs=0.005
     )
 

@@ -76,7 +76,7 @@ def test_the_same_result_gives_the_same_bytes_from_one_drawing(monkeypatch):
     drawn, picture = [], charts.picture
     monkeypatch.setattr(charts, "picture", lambda *args, **keys: drawn.append(1) or picture(*args, **keys))
     _, pdf = to_html_and_pdf(page_1(blocked()), FILES)
-    assert len(drawn) == 1
+    assert len(drawn) == 2  # page 1's chart, and its drawing for phones
     assert to_pdf(page_1(blocked()), FILES) == pdf
 
 

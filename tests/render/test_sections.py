@@ -10,7 +10,7 @@ from tests.render.reports import binary, binary_frame, blocked, multiclass
 
 @pytest.fixture(autouse=True)
 def no_charts(monkeypatch):
-    monkeypatch.setattr("evalreport.render.charts.available", lambda result: {})
+    monkeypatch.setattr("evalreport.render.charts.registry", dict)
 
 
 def tables(result, name):
@@ -22,7 +22,7 @@ def test_only_supported_differences_are_marked():
     frame["s1"] = frame["s0"]
     table = tables(binary({"old": 0, "same": 0, "strong": 0}, frame), "metrics")[0]
     assert {row[0].text: row[1].flag for row in table.rows} == {
-        "Trivial model": None,
+        "Blind guess": None,
         "old": None,
         "same": None,
         "strong": "better",

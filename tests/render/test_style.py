@@ -6,7 +6,7 @@ from PIL import Image
 from evalreport.config.schema import Report
 from evalreport.errors import InputError
 from evalreport.render.sections import SECTIONS
-from evalreport.render.style import SECTION_NAMES, load_style
+from evalreport.render.style import load_style
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg">{}</svg>'
 
@@ -46,7 +46,7 @@ def test_all_faults_come_at_once_with_their_places(tmp_path):
     assert "Did you mean 'slices'?" in lines[2]
 
 
-def test_every_section_is_accepted_built_and_documented():
+def test_every_section_is_accepted_and_documented():
     manual = (Path(__file__).parents[2] / "docs/report.md").read_text(encoding="utf-8")
-    assert list(SECTIONS) == list(SECTION_NAMES)
+    assert load_style(Report(sections=list(SECTIONS)))["sections"] == list(SECTIONS)
     assert all(f"| `{name}` |" in manual for name in SECTIONS)

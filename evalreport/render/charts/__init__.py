@@ -4,29 +4,6 @@
         for which in variants:
             picture(result, name, **which)  # or draw(...), for a Figure
 
-| name              | which     | shows                                                                      |
-|-------------------|-----------|----------------------------------------------------------------------------|
-| changes           |           | page 1: changes with intervals and the gates' limits; for one model, values |
-| trend             | metric    | a metric along the periods, with bands                                     |
-| ranking           | metric    | all models with intervals, the leaders marked, each training a dot         |
-| parameter         | parameter | the primary against an `about` fact that varies                            |
-| frontier          | measure   | the primary against a measure                                              |
-| slices            | model     | the slices where a model does worst against the baseline, or worst of all  |
-| roc               |           | binary: all models, with operating points                                  |
-| precision_recall  |           | binary: all models, with operating points                                  |
-| threshold         | model     | binary: precision, recall and F1 against the threshold                     |
-| cost              |           | binary: cost against the threshold (`model` for one with raw scores)       |
-| scores            | model     | binary: the scores of each class                                           |
-| calibration       |           | predicted against observed probability                                     |
-| confusion         | model     | multiclass: the confusion matrix, or its most confused part                |
-| confusion_change  | model     | multiclass: that matrix minus the baseline's                               |
-| classes           | metric    | per-class values of all models: the worst and the most changed classes     |
-| class_curve       | cls       | one class's precision-recall curve                                         |
-| predicted         | model     | regression: predicted against actual                                       |
-| residuals         | model     | regression: error against prediction                                       |
-| errors            |           | regression: the distribution of errors                                     |
-| error_by_range    |           | regression: mean absolute error by range of the truth                      |
-
 A chart holds its own legend and, if it is about one model or class, that name. Its title is left to the page.
 """
 
@@ -36,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from inspect import signature
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from evalreport.result import Result
@@ -48,10 +26,9 @@ if TYPE_CHECKING:
 
 PANEL = 85.0  # millimetres: half a text column, or the whole of a phone's
 _NARROWEST = 70
+SLIM = 56.0  # a third of a column, for the charts that allow it
 _POINTS = 72 / 25.4
 _FIGURE_DPI = 200
-# The modules that hold charts.
-_TOPICS = ("changes", "trend", "experiment", "slices", "binary", "calibration", "confusion", "classes", "regression")
 
 
 @dataclass(frozen=True)
@@ -81,11 +58,11 @@ class Picture:
 
 def available(result: Result) -> dict[str, list[dict[str, str]]]:
     """The charts that a report of this result shows: each name with the `which` of its variants."""
-    return {name: variants for name, chart in _charts().items() if (variants := chart.variants(result))}
+    return {name: variants for name, chart in registry().items() if (variants := chart.variants(result))}
 
 
 def draw(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Figure:
-    """One chart as a figure, `width` millimetres wide. Without `which`, its first variant.
+    """One chart as a figure, `width` millimetres wide. An option that it needs defaults to its first variant's.
 
     `points=False` leaves out the operating points and threshold lines, for a page that draws its own.
     """
@@ -110,26 +87,29 @@ def _paint(
 ) -> tuple[Sheet, Words]:
     from evalreport.render.charts.sheet import Sheet
 
-    chart = _charts().get(name)
+    chart = registry().get(name)
     if chart is None or not (variants := chart.variants(result)):
         raise ValueError(f"This result has no chart {name!r}. It has: {', '.join(available(result))}.")
-    if width < _NARROWEST:
-        raise ValueError(f"A chart is at least {_NARROWEST} mm wide, not {width}.")
-    options = list(signature(chart.paint).parameters)[2:]
+    if width < (narrowest := SLIM if chart.slim(result) else _NARROWEST):
+        raise ValueError(f"This chart is at least {narrowest:g} mm wide, not {width}.")
+    options = {
+        option.name: option.default is option.empty for option in [*signature(chart.paint).parameters.values()][2:]
+    }
     if unknown := [option for option in which if option not in options]:
         raise ValueError(f"The chart {name!r} takes {', '.join(options) or 'no options'}, not {unknown[0]}.")
     if which.get("metric", result.primary) not in result.metrics:
         raise ValueError(f"This result has no metric {which['metric']!r}. It has: {', '.join(result.metrics)}.")
     sheet = Sheet(width * _POINTS, dpi, points, [model["name"] for model in result.models])
-    words = chart.paint(sheet, result, **variants[0] | which)
+    required = {option: value for option, value in variants[0].items() if options[option]}
+    words = chart.paint(sheet, result, **required | which)
     sheet.finish()
     return sheet, words
 
 
 @cache
-def _charts() -> dict[str, Chart]:
-    """Imported late, since they bring matplotlib."""
+def registry() -> dict[str, Chart]:
+    """Every chart in this package, by module and then as written. Imported late, since they bring matplotlib."""
     from evalreport.render.charts.chart import Chart
 
-    modules = [import_module(f"{__name__}.{topic}") for topic in _TOPICS]
+    modules = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
     return {name: found for module in modules for name, found in vars(module).items() if isinstance(found, Chart)}

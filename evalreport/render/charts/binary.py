@@ -10,6 +10,7 @@ from evalreport.render.charts import marks
 from evalreport.render.charts.chart import (
     Variants,
     Words,
+    always,
     chart,
     each_featured,
     model_heading,
@@ -25,22 +26,25 @@ from evalreport.render.charts.sheet import Key, Sheet
 from evalreport.render.charts.text import fit
 from evalreport.result import Curve, Histogram, Result, Sweep
 
+_LOW = 90  # the height in points of a plot that each model has one of
+
 
 def _curves(result: Result) -> list[Curve]:
     return [curve for curve in result.charts.get("curves", []) if result.task == "binary"]
 
 
-@chart(lambda result: once(_curves(result)))
+@chart("decisions", lambda result: once(_curves(result)))
 def roc(sheet: Sheet, result: Result) -> Words:
     models = roc_plot(sheet, result, _curves(result))
     return Words(
         "ROC curve",
-        "Nearer the top left is better at any threshold; a marker is where a model operates, the diagonal is chance.",
+        "Nearer the top left is better, and the diagonal is chance."
+        + " A marker is a model’s result at its threshold." * any(result.estimate(model, "recall") for model in models),
         f"Recall against false positive rate. {values_in_words(result, 'roc_auc', models)}",
     )
 
 
-@chart(lambda result: once(_curves(result)))
+@chart("decisions", lambda result: once(_curves(result)))
 def precision_recall(sheet: Sheet, result: Result) -> Words:
     total = sum(cls["rows"] for cls in result.classes)
     models = precision_recall_plot(sheet, result, _curves(result), result.classes[1]["rows"] / total)
@@ -67,7 +71,7 @@ def precision_recall_plot(sheet: Sheet, result: Result, curves: Sequence[Curve],
 
 
 def square(sheet: Sheet) -> float:
-    return min(sheet.width * 0.72, 220)
+    return min(sheet.width * 0.72, 142)
 
 
 def _steps(curve: Curve) -> tuple[np.ndarray, np.ndarray]:
@@ -100,11 +104,11 @@ def _sweeps(result: Result, metric: str) -> list[Sweep]:
     return [sweep for sweep in result.charts.get("sweeps", []) if metric in sweep["values"]]
 
 
-@chart(lambda result: each_featured(result, _sweeps(result, "f1")))
+@chart("decisions", lambda result: each_featured(result, _sweeps(result, "f1")), slim=always)
 def threshold(sheet: Sheet, result: Result, model: str) -> Words:
     sweep = of_model(_sweeps(result, "f1"), model)[0]
     look = model_heading(sheet, result, model)
-    plot = sheet.plot(_threshold_scale(result, sweep), unit(""), min(sheet.width * 0.42, 130))
+    plot = sheet.plot(_threshold_scale(result, sweep), unit(""), _LOW)
     keys = {
         "precision": Key("Precision", marks.ink(theme.MUTED, (4, 1.6)), marker=False),
         "recall": Key("Recall", marks.ink(theme.MUTED, (1.1, 1.2)), marker=False),
@@ -152,10 +156,10 @@ def _cost_variants(result: Result) -> Variants:
     return once(len(raw) < len(costed)) + each_featured(result, raw)
 
 
-@chart(_cost_variants)
+@chart("decisions", _cost_variants)
 def cost(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     costed = _sweeps(result, "cost")
-    sweeps = of_model(costed, model) if model else [s for s in costed if not _is_raw(result, s["model"])]
+    sweeps = of_model(costed, model) if model else [s for s in costed if not _is_raw(result, s["model"])] or costed[:1]
     series = {s["model"]: (np.array(s["thresholds"]), np.array(s["values"]["cost"], float)) for s in sweeps}
     looks = theme.looks(result)
     chosen = {
@@ -174,7 +178,8 @@ def cost(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     sheet.legend(model_keys(result, series))
     return Words(
         "Cost by threshold",
-        "The lowest point of a line is that model's cheapest threshold; the marker is the one in use.",
+        "The lowest point of a line is that model’s cheapest threshold."
+        + " A marker is the one in use." * bool(chosen),
         f"Cost per row against the threshold. {values_in_words(result, 'cost', series)}",
     )
 
@@ -183,7 +188,7 @@ def _histograms(result: Result) -> list[Histogram]:
     return result.charts.get("histograms", []) if result.task == "binary" else []
 
 
-@chart(lambda result: each_featured(result, _histograms(result)))
+@chart("calibration", lambda result: each_featured(result, _histograms(result)), slim=always)
 def scores(sheet: Sheet, result: Result, model: str) -> Words:
     histograms = {histogram["of"]: histogram for histogram in of_model(_histograms(result), model)}
     look = model_heading(sheet, result, model)
@@ -192,7 +197,7 @@ def scores(sheet: Sheet, result: Result, model: str) -> Words:
     tallest = max(up, down) or 1
     # Each side keeps room for its name beyond the bars.
     extent = Scale(-down - 0.3 * tallest, up + 0.3 * tallest)
-    height = min(sheet.width * 0.42, 130)
+    height = _LOW
     shares = tuple((at, f"{abs(100 * at):.3g}%") for at, _ in extent.ticks(height, upright=True))
     edges = [edge for histogram in histograms.values() for edge in histogram["edges"]]
     x = around(edges, "Score", pad=0.015) if _is_raw(result, model) else unit("Predicted probability")
@@ -206,11 +211,11 @@ def scores(sheet: Sheet, result: Result, model: str) -> Words:
             middle = np.interp(0.5, np.cumsum([0, *histogram["shares"]]), histogram["edges"])
             medians.append(f"{name} about {numbers.number(float(f'{middle:.2g}'))}")
         right = plot.x.at(_cut(result, model) or 0) < 0.5  # away from the threshold's line
-        sheet.text(plot.left + (plot.width - 2 if right else 2), y, f"class {short}", "right" if right else "left")
+        sheet.text(plot.left + (plot.width - 2 if right else 2), y, f"truly {short}", "right" if right else "left")
     plot.rules(y=[0], colour=theme.MUTED)
     _threshold_line(sheet, plot, result, model)
     return Words(
         "Scores by class",
-        "Bars are shares of each class's rows: the less the upper and lower ones overlap, the better.",
+        "Bars are shares of each class’s rows: a good model puts the upper ones on the right, the lower on the left.",
         f"The scores of {model} for each true class. Medians: {'; '.join(medians)}.",
     )

@@ -13,7 +13,7 @@ from evalreport.result import Calibration, Result
 _FEW_ROWS = 20
 
 
-@chart(lambda result: once(result.charts.get("calibration")))
+@chart("calibration", lambda result: once(result.charts.get("calibration")))
 def calibration(sheet: Sheet, result: Result) -> Words:
     bins = {found["model"]: found for found in result.charts["calibration"]}
     titles = ("Predicted probability", "Share that is positive")

@@ -9,14 +9,15 @@ from evalreport.render.charts.chart import (
     Words,
     chart,
     interval_words,
-    label,
     listed,
     of_model,
     once,
 )
 from evalreport.render.charts.forest import Row
-from evalreport.render.charts.gains import about_zero, change_row, gates_on, limit_note, limited, place_zero
+from evalreport.render.charts.gains import about_zero, change_row, doubt_note, gates_on, limit_note, limited, place_zero
 from evalreport.render.charts.sheet import Sheet
+from evalreport.render.opening import headline_metrics
+from evalreport.render.words import label
 from evalreport.result import GateResult, Result
 
 _MOST_ROWS = 6
@@ -26,7 +27,7 @@ _MOST_METRICS = 4
 Groups = dict[tuple[str, int], list[Row]]
 
 
-@chart(lambda result: once(True))
+@chart(None, lambda result: once(True))
 def changes(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     """With `model`, that one alone. The baseline, or an only model, has values in place of changes."""
     if model is not None:
@@ -40,7 +41,11 @@ def changes(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     bounded = list(dict.fromkeys(gate["metric"] for gate in gates if gate["judges"] == "value"))
     bounded = bounded[: max(1, 2 // len(models))]
     room = _MOST_ROWS // len(models) - len(bounded)
-    compared = [m for m in dict.fromkeys([*gated, *result.shown]) if any(result.comparison(n, m) for n in models)]
+    compared = [
+        m
+        for m in dict.fromkeys([*gated, *headline_metrics(result), *result.shown])
+        if any(result.comparison(n, m) for n in models)
+    ]
     metrics = compared[: max(min(room, _MOST_METRICS), min(len(gated), max(room, 2)))] or [result.primary]
 
     moved, held = _change_rows(result, models, metrics), _value_rows(result, models, bounded)
@@ -52,7 +57,7 @@ def changes(sheet: Sheet, result: Result, model: str | None = None) -> Words:
         plot = forest.forest(sheet, rows, replace(about_zero(forest.reach(rows), zero), sign=sign), layout, pitch)
         plot.rules(x=[0], colour=theme.INK)
     if held:
-        sheet.note("The values themselves, where a gate bounds them:")
+        sheet.note("Gates on the value itself, not on its change:")
     _value_plots(sheet, held, layout, pitch)
     said = [
         f"{name}, {label(result, metric)} {' '.join(_change(result, name, metric, models).numbers).strip()}"
@@ -61,7 +66,8 @@ def changes(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     ]
     return Words(
         "Change against the baseline",
-        f"Right of the upright line is better than the baseline.{interval_words(result)}{limit_note(sheet, every)}",
+        f"Right of the upright line is better than the baseline.{interval_words(result)}"
+        f"{doubt_note(every)}{limit_note(sheet, every)}",
         f"Changes against {result.baseline}: {listed(said, 12)}.",
     )
 
@@ -69,13 +75,13 @@ def changes(sheet: Sheet, result: Result, model: str | None = None) -> Words:
 def _values(sheet: Sheet, result: Result) -> Words:
     model = result.baseline
     gated = dict.fromkeys([result.primary, *(gate["metric"] for gate in _overall_gates(result, [model]))])
-    metrics = list(gated | dict.fromkeys(result.shown))[: min(_MOST_ROWS, max(_MOST_METRICS, len(gated)))]
+    metrics = list(gated | dict.fromkeys(headline_metrics(result)))[: min(_MOST_ROWS, max(_MOST_METRICS, len(gated)))]
     groups = _value_rows(result, [model], metrics)
     every = [row for rows in groups.values() for row in rows]
     _value_plots(sheet, groups, forest.columns(sheet, every), 15)
     return Words(
         "Main metrics",
-        f"Each point is the model's value on these rows.{interval_words(result)}{limit_note(sheet, every)}",
+        f"Each point is the model’s value on these rows.{interval_words(result)}{limit_note(sheet, every)}",
         f"Values of {model}: {listed([f'{row.label} {row.numbers[0]}' for row in every])}.",
     )
 
@@ -105,9 +111,10 @@ def _change_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) 
     groups: Groups = {}
     for metric in metrics:
         key = _units(result, metric), 1 if result.metrics[metric]["direction"] == "higher" else -1
-        rows = {model: _change(result, model, metric, models) for model in models}
+        having = [model for model in models if result.comparison(model, metric)] or models
+        rows = {model: _change(result, model, metric, models) for model in having}
         name = label(result, metric) + " (size)" * (result.metrics[metric]["direction"] == "zero")
-        groups.setdefault(key, []).extend(_named(name, rows))
+        groups.setdefault(key, []).extend(_named(name, rows, models))
     return groups
 
 
@@ -120,7 +127,7 @@ def _value_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) -
         for model in models:
             point = forest.point(result.estimate(model, metric), looks[model])
             rows[model] = limited(Row("", [point], [write(point.value)]), gates_on(result, model, metric), "value")
-        groups.setdefault((_units(result, metric), 1), []).extend(_named(label(result, metric), rows))
+        groups.setdefault((_units(result, metric), 1), []).extend(_named(label(result, metric), rows, models))
     return groups
 
 
@@ -133,8 +140,8 @@ def _units(result: Result, metric: str) -> str:
     return "" if result.metrics[metric]["kind"] in ("share", "index") else metric
 
 
-def _named(metric: str, rows: dict[str, Row]) -> list[Row]:
+def _named(metric: str, rows: dict[str, Row], models: Sequence[str]) -> list[Row]:
     """One model's row bears the metric's name. Several bear their own, under it."""
-    if len(rows) == 1:
+    if len(models) == 1:
         return [replace(row, label=metric) for row in rows.values()]
     return [Row(metric, bold=True), *(replace(row, label=model) for model, row in rows.items())]

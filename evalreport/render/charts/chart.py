@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from evalreport.render import numbers, theme
 from evalreport.render.charts.sheet import Key, Sheet
-from evalreport.result import Result, Slice
+from evalreport.render.words import label
+from evalreport.result import Result
 
 Variants = list[dict[str, str]]
 _Row = TypeVar("_Row", bound=Mapping[str, Any])
@@ -22,12 +23,23 @@ class Words:
 @dataclass(frozen=True)
 class Chart:
     paint: Callable[..., Words]
+    section: str | None
     variants: Callable[[Result], Variants]
+    slim: Callable[[Result], bool]
 
 
-def chart(variants: Callable[[Result], Variants]) -> Callable[[Callable[..., Words]], Chart]:
-    """Makes `name(sheet, result, **which)` a chart. `variants` gives each `which` that a report shows."""
-    return lambda paint: Chart(paint, variants)
+def chart(
+    section: str | None, variants: Callable[[Result], Variants], slim: Callable[[Result], bool] = lambda result: False
+) -> Callable[[Callable[..., Words]], Chart]:
+    """Makes `name(sheet, result, **which)` a chart in this section of the report.
+
+    `variants` gives each `which` that a report shows, and `slim` says whether three of them can stand side by side.
+    """
+    return lambda paint: Chart(paint, section, variants, slim)
+
+
+def always(result: Result) -> bool:
+    return True
 
 
 def once(present: object) -> Variants:
@@ -71,22 +83,14 @@ def value(result: Result, model: str, metric: str, cls: str | None = None) -> fl
     return estimate["value"] if estimate else None
 
 
-def label(result: Result, metric: str) -> str:
-    return result.metrics[metric]["label"]
-
-
 def axis_title(result: Result, metric: str) -> str:
     better = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}[result.metrics[metric]["direction"]]
     return f"{label(result, metric)}, {better} is better"
 
 
-def slice_name(where: Slice) -> str:
-    return ", ".join(f"{column}: {'(blank)' if held is None else held}" for column, held in where.items())
-
-
 def interval_words(result: Result) -> str:
     """The sentence that explains the lines through the points, if there are any."""
-    return f" Lines are {100 * result.level:g}% intervals." if result.level else ""
+    return f" Lines through the points are {100 * result.level:g}% intervals." if result.level else ""
 
 
 def values_in_words(result: Result, metric: str, models: Iterable[str], cls: str | None = None) -> str:

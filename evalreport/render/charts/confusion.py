@@ -31,12 +31,16 @@ def _matrices(result: Result) -> list[Confusion]:
     return result.charts.get("confusion", [])
 
 
+def _few_classes(result: Result) -> bool:
+    return len(result.classes) <= 4
+
+
 def _cells(result: Result, model: str) -> Cells:
     found = of_model(_matrices(result), model)[0]
     return dict(zip(zip(found["truth"], found["predicted"], strict=True), found["counts"], strict=True))
 
 
-@chart(lambda result: each_featured(result, _matrices(result)))
+@chart("classes", lambda result: each_featured(result, _matrices(result)), slim=_few_classes)
 def confusion(sheet: Sheet, result: Result, model: str) -> Words:
     cells = _cells(result, model)
     model_heading(sheet, result, model)
@@ -64,7 +68,7 @@ def _change_variants(result: Result) -> list[dict[str, str]]:
     return variants[1:] if variants[:1] == [{"model": result.baseline}] else []
 
 
-@chart(_change_variants)
+@chart("classes", _change_variants, slim=_few_classes)
 def confusion_change(sheet: Sheet, result: Result, model: str) -> Words:
     new, old = _cells(result, model), _cells(result, result.baseline)
     cells = {cell: new.get(cell, 0) - old.get(cell, 0) for cell in new | old}
@@ -75,7 +79,7 @@ def confusion_change(sheet: Sheet, result: Result, model: str) -> Words:
     def write(change: float) -> str:
         return numbers.digits_for("count", [change]).change(change)
 
-    _grid(sheet, result, matrix, gains / (np.abs(gains).max() or 1), write, "most changed")
+    _grid(sheet, result, matrix, gains / (np.abs(gains[:, : len(gains)]).max() or 1), write, "most changed")
     return Words(
         "What changed against the baseline",
         "Rows gained or lost in each cell: more on the diagonal and fewer off it is better (blue), the reverse worse.",
@@ -120,13 +124,15 @@ def _grid(
     sheet.text(EDGE, sheet.y + 1.5 * LINE, "True", colour=theme.MUTED)
     for at, head in enumerate(heads):
         sheet.text(left + (at + 0.5) * cell, sheet.y + 1.5 * LINE, head, "center")
-    pitch = min(cell * 0.85, 26)
+    pitch = min(cell * 0.85, 26, 165 / high)
     plot = sheet.area(left, cell * wide, pitch * high, Scale(0, wide), Scale(high, 0), gap=2 * LINE + 1)
     filled = [(y, x) for y, x in np.argwhere(matrix.counts).tolist()]
     texts, size = {at: write(matrix.counts[at]) for at in filled}, theme.SMALL - (cell < 24)
     if any(measure(text, size) > cell - 1.5 for text in texts.values()):
         texts = {at: _brief(matrix.counts[at], texts[at]) for at in filled}
         size = min(size, *((cell - 1.5) / measure(text, 1) for text in texts.values()))
+    if matrix.extra[:1] == ["other"]:  # a sum of many cells would outshine the single ones
+        strengths = np.where(np.arange(wide) == high, 0, strengths)
     levels = np.sign(strengths) * np.ceil(np.abs(strengths).clip(0, 1) ** 0.75 * _SHADES)
     gap_x, gap_y = 0.5 / cell, 0.5 / pitch
     for level in np.unique(levels).tolist():

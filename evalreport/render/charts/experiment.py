@@ -10,28 +10,40 @@ from evalreport.render.charts import forest, marks
 from evalreport.render.charts.chart import (
     Variants,
     Words,
+    always,
     axis_title,
     chart,
     interval_words,
-    label,
     listed,
     model_keys,
     names,
+    once,
     value,
 )
 from evalreport.render.charts.forest import Row
 from evalreport.render.charts.plot import Plot
 from evalreport.render.charts.scale import Scale, around
 from evalreport.render.charts.sheet import Key, Sheet
+from evalreport.render.words import label, term
 from evalreport.result import Result
 
-_MOST_MODELS = 50  # which fill a page
+_MOST_MODELS, _ONE_COLUMN = 50, 18
 _MOST_SETTINGS = 12
 _MOST_NUMBERED = 9
 
 
-@chart(lambda result: [{"metric": result.primary}] if len(result.models) > 1 or result.repeats else [])
-def ranking(sheet: Sheet, result: Result, metric: str) -> Words:
+def _ranking_variants(result: Result) -> Variants:
+    """Page 1 already ranks two models. A long list stands as two halves, since a tall chart leaves a gap before it."""
+    if len(result.models) > _ONE_COLUMN:
+        return [{"half": "upper"}, {"half": "lower"}]
+    return once(len(result.models) > 2 or result.repeats)
+
+
+@chart("ranking", _ranking_variants)
+def ranking(sheet: Sheet, result: Result, metric: str | None = None, half: str | None = None) -> Words:
+    if half not in (None, "upper", "lower"):
+        raise ValueError(f"The half of a ranking is 'upper' or 'lower', not {half!r}.")
+    metric = metric or result.primary
     order, looks = theme.ranked(result, metric), theme.looks(result)
     shown = [model for at, model in enumerate(order) if at < _MOST_MODELS or model == result.baseline]
     leaders = result.leaders if metric == result.primary and len(order) > 1 else None
@@ -44,18 +56,23 @@ def ranking(sheet: Sheet, result: Result, metric: str) -> Words:
         point = forest.point(result.estimate(model, metric), look, hollow=leaders is not None and not leads)
         rows.append(Row(model, [replace(point, repeats=repeats.get(model, ()))], [write(point.value)], bold=leads))
     scale = forest.scale_for(rows, axis_title(result, metric), kind)
-    forest.forest(sheet, rows, scale, pitch=13 if repeats or len(rows) <= 12 else 10.5)
+    layout, middle = forest.columns(sheet, rows), (len(rows) + 1) // 2
+    if half:
+        first, last = (0, middle) if half == "upper" else (middle, len(rows))
+        rows = rows[first:last]
+        sheet.heading(f"Places {first + 1} to {last}" if len(shown) == len(order) else f"The {half} half")
+    forest.forest(sheet, rows, scale, layout, pitch=12 if repeats or len(rows) <= 12 else 10)
     notes = []
     if leaders:
         notes.append("Bold, filled: " + ("the best." if len(leaders) == 1 else "cannot be told from the best."))
     notes += ["Small dots: single trainings."] * bool(repeats)
     notes += [f"{len(order) - len(shown)} more models are not shown."] * (len(shown) < len(order))
-    if notes:
+    if notes and half != "lower":
         sheet.note(" ".join(notes))
     paired = " Models are compared row by row, so two can differ clearly though their lines overlap." * bool(leaders)
     return Words(
-        f"Ranking by {label(result, metric)}",
-        f"The best model is at the top.{interval_words(result)}{paired}",
+        f"Ranking by {term(result, metric)}",
+        f"The best model comes first.{interval_words(result)}{paired}",
         f"{label(result, metric)}, best first: {listed([f'{row.label} {row.numbers[0]}' for row in rows])}.",
     )
 
@@ -83,7 +100,7 @@ def _parameter_variants(result: Result) -> Variants:
     return variants
 
 
-@chart(_parameter_variants)
+@chart("ranking", _parameter_variants, slim=always)
 def parameter(sheet: Sheet, result: Result, parameter: str) -> Words:
     settings, metric = _settings(result, parameter), result.primary
     if not settings:
@@ -178,7 +195,7 @@ def _frontier_variants(result: Result) -> Variants:
     return [{"measure": m} for m in result.frontiers if m != result.primary and len(_measured(result, m)) > 1]
 
 
-@chart(_frontier_variants)
+@chart("ranking", _frontier_variants)
 def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
     if measure not in result.frontiers:
         raise ValueError(f"The result has no measure {measure!r}. It has: {', '.join(result.frontiers)}.")
@@ -199,9 +216,9 @@ def frontier(sheet: Sheet, result: Result, measure: str) -> Words:
     sheet.legend(numbered + [replace(key, hollow=key.label not in best) for key in keys])
     sheet.note("Filled, on the line: no other model is better on both.")
     return Words(
-        f"{label(result, result.primary)} against {label(result, measure)}",
+        f"{label(result, result.primary)} against {term(result, measure)}",
         f"Choose among the models on the line: each of the others is beaten on both counts.{interval_words(result)}",
-        f"{label(result, result.primary)} against {label(result, measure)}. Not beaten on both: {listed(best)}.",
+        f"{label(result, result.primary)} against {term(result, measure)}. Not beaten on both: {listed(best)}.",
     )
 
 

@@ -98,7 +98,7 @@ def forest(sheet: Sheet, rows: Sequence[Row], scale: Scale, layout: Columns | No
     """Row i lies at y = i. Several points in a row are spread over its height."""
     layout = layout or columns(sheet, rows)
     crowd = max(len(row.points) for row in rows)
-    pitch = max(pitch, min(4 * crowd + 7, 32))
+    pitch = max(pitch, min(3.4 * crowd + 6, 26))
     plot = sheet.area(layout.left, layout.width, pitch * len(rows), scale, Scale(len(rows) - 0.5, -0.5))
     for at, row in enumerate(rows):
         y = plot.top + (at + 0.5) * pitch

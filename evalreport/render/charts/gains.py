@@ -32,7 +32,14 @@ def limit_note(sheet: Sheet, rows: Sequence[Row]) -> str:
     if all(row.floor is None and row.ceiling is None for row in rows):
         return ""
     sheet.note("Shaded: beyond a gate’s limit.")
-    return " To pass a gate, the whole line must stay out of the shade."
+    return " To pass a gate, a result must be clear of the shade."
+
+
+def doubt_note(rows: Sequence[Row]) -> str:
+    """Explains a change that is unclear though its interval leaves out zero."""
+    spans = [(p.low, p.high) for row in rows for p in row.points if p.hollow]
+    odd = any(low is not None and high is not None and low * high > 0 for low, high in spans)
+    return " One that misses zero can still be unclear, since the test is stricter." * odd
 
 
 def change_row(

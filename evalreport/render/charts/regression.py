@@ -9,6 +9,7 @@ from evalreport.render.charts import marks
 from evalreport.render.charts.binary import square
 from evalreport.render.charts.chart import (
     Words,
+    always,
     chart,
     each_featured,
     listed,
@@ -31,7 +32,7 @@ def _clouds(result: Result, of: str) -> list[Cloud]:
     return [cloud for cloud in result.charts.get("clouds", []) if cloud["of"] == of]
 
 
-@chart(lambda result: each_featured(result, _clouds(result, "prediction")))
+@chart("errors", lambda result: each_featured(result, _clouds(result, "prediction")), slim=always)
 def predicted(sheet: Sheet, result: Result, model: str) -> Words:
     x, y = _extent(result, "prediction", model)
     scale = around(x + y, "Actual", pad=0.03)
@@ -44,7 +45,7 @@ def predicted(sheet: Sheet, result: Result, model: str) -> Words:
     )
 
 
-@chart(lambda result: each_featured(result, _clouds(result, "error")))
+@chart("errors", lambda result: each_featured(result, _clouds(result, "error")), slim=always)
 def residuals(sheet: Sheet, result: Result, model: str) -> Words:
     x, y = _extent(result, "error", model)
     plot = _cloud(sheet, result, model, "error", around(x, "Predicted", pad=0.03), around([0, *y], _ERROR, pad=0.03))
@@ -71,7 +72,7 @@ def _extent(result: Result, of: str, model: str) -> tuple[list[float], list[floa
 def _cloud(sheet: Sheet, result: Result, model: str, of: str, x: Scale, y: Scale) -> Plot:
     cloud = of_model(_clouds(result, of), model)[0]
     colour = model_heading(sheet, result, model).colour
-    plot = sheet.plot(x, y, square(sheet) * 0.85, columns=True)
+    plot = sheet.plot(x, y, min(square(sheet), 130), columns=True)
     notes = []
     if cloud["counts"] and cloud["cell"]:
         _density(plot, np.array([cloud["x"], cloud["y"]]), np.array(cloud["counts"]), np.array(cloud["cell"]), colour)
@@ -104,7 +105,7 @@ def _errors(result: Result) -> list[Histogram]:
     return result.charts.get("histograms", []) if result.task == "regression" else []
 
 
-@chart(lambda result: once(_errors(result)))
+@chart("errors", lambda result: once(_errors(result)))
 def errors(sheet: Sheet, result: Result) -> Words:
     series = {}
     for histogram in _errors(result):
@@ -121,11 +122,11 @@ def errors(sheet: Sheet, result: Result) -> Words:
     return Words(
         "Distribution of errors",
         "A tall, narrow peak at zero is best; a peak to one side is a bias.",
-        f"The distribution of each model's errors. {values_in_words(result, 'mae', series)}",
+        f"The distribution of each model’s errors. {values_in_words(result, 'mae', series)}",
     )
 
 
-@chart(lambda result: once(result.charts.get("error_by_range")))
+@chart("errors", lambda result: once(result.charts.get("error_by_range")))
 def error_by_range(sheet: Sheet, result: Result, metric: str = "mae") -> Words:
     """`metric="bias"` gives the mean signed error."""
     if metric not in ("mae", "bias"):

@@ -105,7 +105,7 @@ class Sheet:
 
     def plot(self, x: Scale, y: Scale, height: float | None = None, *, columns: bool = False) -> Plot:
         """Two axes with a grid. The upright one's title stands above it, where nobody has to turn their head."""
-        height = height or min(self.width * 0.56, 150)
+        height = height or min(self.width * 0.56, 120)
         if y.title:
             self.text(EDGE, self.y + LINE / 2, fit([y.title], self.width - 2 * EDGE)[0])
             self.y += LINE

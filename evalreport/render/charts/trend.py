@@ -9,14 +9,15 @@ from evalreport.render.charts import marks
 from evalreport.render.charts.chart import (
     Variants,
     Words,
+    always,
     axis_title,
     chart,
-    label,
     listed,
     model_keys,
 )
 from evalreport.render.charts.scale import Scale, around
 from evalreport.render.charts.sheet import Sheet
+from evalreport.render.words import label
 from evalreport.result import Result, Trend
 
 
@@ -29,7 +30,7 @@ def _trend_variants(result: Result) -> Variants:
     return [{"metric": metric} for metric in sorted(metrics, key=lambda metric: metric != result.primary)]
 
 
-@chart(_trend_variants)
+@chart("history", _trend_variants, slim=always)
 def trend(sheet: Sheet, result: Result, metric: str) -> Words:
     looks = theme.looks(result)
     trends = {t["model"]: t for t in _trends(result) if t["metric"] == metric and t["model"] in looks and t["periods"]}
@@ -41,7 +42,7 @@ def trend(sheet: Sheet, result: Result, metric: str) -> Words:
     heights += [v for model in banded for v in (*trends[model]["lows"], *trends[model]["highs"])]
     kind = result.metrics[metric]["kind"]
     y = around(heights, axis_title(result, metric), kind=kind)
-    plot = sheet.plot(_time_scale(np.unique(np.concatenate(list(days.values())))), y, min(sheet.width * 0.45, 110))
+    plot = sheet.plot(_time_scale(np.unique(np.concatenate(list(days.values())))), y, 85)
     for model in banded:
         x, low, high = days[model], np.array(trends[model]["lows"], float), np.array(trends[model]["highs"], float)
         known = np.flatnonzero(~np.isnan(low + high))

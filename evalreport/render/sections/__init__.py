@@ -1,13 +1,13 @@
-"""The sections after page 1. Each is a function from a Result to blocks; one that gives none is left out."""
+"""The sections after page 1. Each is a function from a Result to blocks, and the charts that name it."""
 
 from collections.abc import Callable, Iterable
 
-from evalreport.render.blocks import Block, Notes, Section
+from evalreport.render.blocks import Block, Figures, Notes, Section
 from evalreport.render.figures import figures
 from evalreport.render.sections import appendix, changes, classes, decisions, gates, history, metrics, slices, sweep
-from evalreport.render.style import SECTION_NAMES
 from evalreport.result import Result
 
+# In their default order.
 SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
     "notes": ("Notes", lambda result: [Notes(notes)] if (notes := result.style.get("notes")) else []),
     "gates": ("Gates", gates.blocks),
@@ -16,8 +16,8 @@ SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
     "history": ("History", history.blocks),
     "decisions": ("Decisions and thresholds", decisions.blocks),
     "classes": ("Classes", classes.blocks),
-    "errors": ("Errors", lambda result: figures(result, "errors", "error_by_range", "predicted", "residuals")),
-    "calibration": ("Scores and calibration", lambda result: figures(result, "scores", "calibration")),
+    "errors": ("Errors", lambda result: []),
+    "calibration": ("Scores and calibration", lambda result: []),
     "slices": ("Slices", slices.blocks),
     "changes": ("Changed rows", changes.blocks),
     "about": ("The models", appendix.about),
@@ -28,6 +28,13 @@ SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
 
 def sections(result: Result) -> list[Section]:
     # A saved result may name a section that only a later version has.
-    names = [name for name in result.style.get("sections", SECTION_NAMES) if name in SECTIONS]
-    built = (Section(name, SECTIONS[name][0], list(SECTIONS[name][1](result))) for name in names)
-    return [section for section in built if section.blocks]
+    names = [name for name in result.style.get("sections", SECTIONS) if name in SECTIONS]
+    return [section for name in names if (section := _section(result, name)).blocks]
+
+
+def _section(result: Result, name: str) -> Section:
+    """Its charts come last, unless it places them itself."""
+    title, make = SECTIONS[name]
+    blocks = list(make(result))
+    placed = any(isinstance(block, Figures) for block in blocks)
+    return Section(name, title, blocks if placed else [*blocks, *figures(result, name)])

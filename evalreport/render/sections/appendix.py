@@ -37,7 +37,7 @@ def _facts(result: Result, models: list[str]) -> Iterator[Table | Text]:
         text = numbers.UNDEFINED if value is None else words.clip(value, limit)
         return Cell(text, strong=value != facts[result.baseline].get(key))
 
-    hint = "Bold values differ from the baseline’s: if the results differ too, these are the likely causes."
+    hint = "Bold values differ from the baseline’s: if the results differ too, look here first for the cause."
     if len(models) <= SIDE_BY_SIDE:
         yield Table(
             "Facts about the models",

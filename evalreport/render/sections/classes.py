@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from heapq import nlargest
 from itertools import chain
-from math import inf
 
-from evalreport.render import cells, numbers, theme, words
+from evalreport.render import cells, numbers, picking, theme, words
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.render.figures import figures
 from evalreport.render.opening import focus
@@ -18,38 +17,25 @@ METRICS = ("precision", "recall", "f1")
 def blocks(result: Result) -> Iterator[Block]:
     if result.task not in ("multiclass", "multilabel"):
         return
-    yield from figures(result, "classes")
     yield from _per_class(result)
-    yield from figures(result, "confusion", "confusion_change")
+    yield from figures(result, "classes")
     yield from _confused_pairs(result)
     yield from _invalid_answers(result)
-    yield from figures(result, "class_curve")
 
 
-def _what_matters(result: Result, model: str) -> list[str]:
-    """All classes in their order if they fit; else by turns the worst and the most changed."""
-    names = [info["name"] for info in result.classes]
-    if len(names) <= PRINTED:
-        return names
-
-    def f1(name: str) -> float:
-        estimate = result.estimate(model, "f1", cls=name)
-        return estimate["value"] if estimate and estimate["value"] is not None else inf
-
-    def change(name: str) -> float:
-        comparison = result.comparison(model, "f1", cls=name)
-        return -abs(comparison["difference"] or 0) if comparison else 0
-
-    orders = [sorted(names, key=f1), *[sorted(names, key=change)] * (model != result.baseline)]
-    picked = list(dict.fromkeys(chain.from_iterable(zip(*orders, strict=True))))
-    return sorted(picked[:PRINTED], key=f1) + sorted(picked[PRINTED:LISTED], key=f1)
+def _listed(result: Result, model: str) -> list[str]:
+    """Those that are printed come first."""
+    names, pair = [info["name"] for info in result.classes], [result.baseline, model]
+    return list(dict.fromkeys(chain(*(picking.classes(result, pair, names, most) for most in (PRINTED, LISTED)))))[
+        :LISTED
+    ]
 
 
 def _per_class(result: Result) -> Iterator[Table]:
     """In print for the model that page 1 is about; on screen for the other featured ones too."""
     main, names, support = focus(result), words.quoted_names(result), {c["name"]: c["rows"] for c in result.classes}
     for model in dict.fromkeys([main, *theme.featured(result)]):
-        classes, compared = _what_matters(result, model), model != result.baseline
+        classes, compared = _listed(result, model), model != result.baseline
         estimates = {metric: [result.estimate(model, metric, cls=name) for name in classes] for metric in METRICS}
         if not any(estimates["f1"]):
             continue

@@ -15,6 +15,8 @@ from evalreport.result import Result, Sweep
 PRINTED = 12
 COUNTS = ("tn", "fp", "fn", "tp")
 RATES = ("precision", "recall", "f1", "cost")
+# The charts that a slider moves over.
+_BY_THRESHOLD = ("threshold", "cost")
 _CURVE_AXES = {"roc": ("fpr", "recall"), "precision_recall": ("recall", "precision")}
 
 
@@ -24,13 +26,11 @@ def blocks(result: Result) -> Iterator[Block]:
     if result.task != "binary":
         return
     writers = {metric: cells.metric_digits(result, metric) for metric in RATES if metric in result.metrics}
-    curves, trade_offs = figures(result, "roc", "precision_recall"), figures(result, "threshold", "cost")
-    panels = [panel for row in curves + trade_offs for figure in row.figures for panel in figure.panels]
-    yield from _sliders(result, writers, panels)
+    rows = figures(result, "decisions")
+    yield from _sliders(result, writers, [panel for row in rows for figure in row.figures for panel in figure.panels])
     yield from _matrices(result, writers)
-    yield from curves
     yield from _thresholds(result, writers)
-    yield from trade_offs
+    yield from rows
 
 
 def _texts(values: Mapping[str, float | None], writers: Mapping[str, Digits]) -> dict[str, str]:
@@ -149,12 +149,14 @@ def _swept_texts(sweep: Sweep, writers: Mapping[str, Digits]) -> dict[str, list[
 
 
 def _pointers(panel: Panel, sweeps: list[Sweep]) -> Iterator[Pointer]:
-    frame = panel.frames[0]
     if axes := _CURVE_AXES.get(panel.name):
         for sweep in sweeps:
             points = zip(*(sweep["values"][axis] for axis in axes), strict=True)
-            yield Pointer(panel.id, sweep["model"], [_box(frame, x, y, 0) for x, y in points])
-    elif panel.which.get("model") in [sweep["model"] for sweep in sweeps] or _is_shared(panel, sweeps[0]):
+            yield Pointer(panel.id, sweep["model"], [_box(panel.frames[0], x, y, 0) for x, y in points])
+    elif panel.name in _BY_THRESHOLD and (
+        panel.which.get("model") in [sweep["model"] for sweep in sweeps] or _is_shared(panel, sweeps[0])
+    ):
+        frame = panel.frames[0]
         yield Pointer(panel.id, None, [_box(frame, cut, frame.y[1], frame.height) for cut in sweeps[0]["thresholds"]])
 
 

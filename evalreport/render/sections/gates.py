@@ -12,7 +12,7 @@ PRINTED, LISTED = 14, 400
 def blocks(result: Result) -> Iterator[Block]:
     if not result.gates:
         return
-    ordered, names = gates.worst_first(result), words.short_names(result)
+    ordered, names = gates.worst_first(result), words.short_names(result, 26)
     several = len({gate["model"] for gate in ordered}) > 1
     rows = []
     for gate in ordered[:LISTED]:
@@ -35,7 +35,7 @@ def blocks(result: Result) -> Iterator[Block]:
         [
             Column("Gate", numeric=False),
             *[Column("Model", numeric=False)] * several,
-            Column("Found"),
+            Column("Found", words.interval_name(result) * bool(result.level)),
             Column("Margin"),
             Column("Outcome", numeric=False),
         ],

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalreport.render import gates, words
+from evalreport.render import words
 from evalreport.render.blocks import Block, Fact, Facts, Text
-from evalreport.render.figures import Chart, arranged, variants
 from evalreport.result import Result
 
 NOTES = 6
@@ -19,10 +18,3 @@ def blocks(result: Result) -> Iterator[Block]:
     yield from (Text(note, warning=True) for note in history["notes"][:NOTES])
     if (more := len(history["notes"]) - NOTES) > 0:
         yield Text(f"result.json holds {words.plural(more, 'more note')} on earlier runs.")
-    yield from arranged(result, trends(result)[1:])
-
-
-def trends(result: Result) -> list[Chart]:
-    """The first is page 1's: that of the gate that stopped the run, or else the primary's."""
-    deciding = gates.worst_first(result)[0]["metric"] if result.exit_status else result.primary
-    return sorted(variants(result, "trend"), key=lambda chart: chart[1]["metric"] != deciding)

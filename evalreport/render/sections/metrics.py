@@ -38,15 +38,15 @@ def _chunks(metrics: Sequence[str], most: int) -> list[Sequence[str]]:
 
 
 def _hint(result: Result) -> str:
-    trivial = f"a useful model must beat the trivial one, {words.clip(result.trivial['description'], 120)}."
+    guess = f"A useful model must beat the blind guess, {words.clip(result.trivial['description'], 120)}."
     if not result.level:
-        return f"No intervals were computed, so any difference may be chance; {trivial}"
-    marked = ", and only differences beyond chance are marked better or worse" * (len(result.models) > 1)
-    return f"Under each value is its {words.interval_name(result)}{marked}; {trivial}"
+        return "No intervals were computed, so any difference may be chance. " * (len(result.models) > 1) + guess
+    marked = "; “better” and “worse” mark differences from the baseline beyond chance" * (len(result.models) > 1)
+    return f"Under each value is its {words.interval_name(result)}, the range of likely true values{marked}. {guess}"
 
 
 def _by_metric(result: Result, metrics: Sequence[str], title: str) -> Table:
-    names, models = words.short_names(result, 28), cells.best_first(result)
+    names, models = words.short_names(result, 20), cells.best_first(result)
     rows = []
     for metric in metrics:
         write = cells.metric_digits(result, metric)
@@ -61,7 +61,7 @@ def _by_metric(result: Result, metrics: Sequence[str], title: str) -> Table:
                 *(cells.change_cell(result.comparison(model, metric), write) for model in models[1:]),
             ]
         )
-    columns = [Column("Metric", numeric=False), Column("Trivial")]
+    columns = [Column("Metric", numeric=False), cells.guess_column(result)]
     columns += [cells.model_column(result, model, names[model]) for model in models]
     columns += [Column("Change")] * (len(models) - 1)
     return Table(title, _hint(result), columns, rows, footnotes=_footnotes(result, metrics))
@@ -74,7 +74,10 @@ def _by_model(result: Result, metrics: Sequence[str], title: str) -> Table:
         title,
         _hint(result),
         _metric_columns(result, metrics),
-        [[Cell("Trivial model"), *trivial], *cells.model_rows(result, table_order(result, PRINTED_MODELS), metrics)],
+        [
+            [Cell(cells.GUESS, cells.guess(result)), *trivial],
+            *cells.model_rows(result, table_order(result, PRINTED_MODELS), metrics),
+        ],
         printed=1 + PRINTED_MODELS,
         footnotes=_footnotes(result, metrics),
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from evalreport.render import cells, numbers, words
 from evalreport.render.blocks import Block, Cell, Column, Table
-from evalreport.render.figures import arranged, variants
-from evalreport.render.opening import focus, headline_metrics, table_order
+from evalreport.render.figures import figures
+from evalreport.render.opening import headline_metrics, table_order
 from evalreport.result import Comparison, Result, SliceInfo
 
 PRINTED_REGRESSIONS, PRINTED_SLICES, LISTED = 8, 16, 500
@@ -16,11 +16,9 @@ MODELS = 4  # columns across a page
 def blocks(result: Result) -> Iterator[Block]:
     if not result.slices:
         return
-    main = focus(result)
-    others = [chart for chart in variants(result, "slices") if chart[1]["model"] != main]
-    yield from arranged(result, [("slices", {"model": main}), *others[:1]])
     if result.regressions:
         yield _regressions(result)
+    yield from figures(result, "slices")
     # Of many slices, a few in the config's order say nothing; the chart and the regressions have those that matter.
     primary = _all_slices(result, result.primary)
     yield primary if len(result.slices) <= PRINTED_SLICES else replace(primary, printed=0)
@@ -39,7 +37,7 @@ def _finding(comparison: Comparison) -> Cell:
     if comparison["outcome"] == "worse":
         return Cell("worse", outcome="worse")
     if comparison["gain_high"] is not None and comparison["gain_high"] < 0:
-        return Cell("unclear", "the interval excludes zero, but among so many slices that can be chance", "unclear")
+        return Cell("unclear", "the interval excludes zero, but with so many comparisons that can be chance", "unclear")
     return Cell("unclear", outcome="unclear")
 
 
@@ -69,7 +67,7 @@ def _regressions(result: Result) -> Table:
         [
             Column("Slice", numeric=False),
             *[Column("Model", numeric=False)] * several,
-            *map(Column, ("Rows", "Before", "After", "Change")),
+            *map(Column, ("Rows", "Baseline", "This model" if several else names[listed[0]["model"]], "Change")),
             Column("Finding", numeric=False),
         ],
         rows,

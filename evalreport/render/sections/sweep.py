@@ -12,10 +12,7 @@ PRINTED = 8
 
 
 def blocks(result: Result) -> Iterator[Block]:
-    # Page 1 already ranks two models.
-    if len(result.models) > 2 or result.repeats:
-        yield from figures(result, "ranking")
-    yield from figures(result, "parameter", "frontier")
+    yield from figures(result, "ranking")
     names, primary = words.quoted_names(result), words.term(result, result.primary)
     for measure, models in result.frontiers.items():
         if len(result.models) > 1 and models:

@@ -15,6 +15,7 @@ from PIL import Image
 
 from evalreport.render import charts
 from evalreport.render.charts.text import Label
+from evalreport.render.sections import SECTIONS
 from tests.render.charts.samples import HOSTILE, SAMPLES, sample
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -38,7 +39,8 @@ def assert_legible(figure, name):
 def test_no_label_is_clipped_or_overlaps_another(kind):
     result = sample(kind)
     for name, variants in charts.available(result).items():
-        assert_legible(charts.draw(result, name, **variants[-1]), name)
+        width = charts.SLIM if charts.registry()[name].slim(result) else charts.PANEL
+        assert_legible(charts.draw(result, name, width=width, **variants[-1]), name)
 
 
 @pytest.mark.parametrize("width", [70, 174])
@@ -49,9 +51,9 @@ def test_other_widths(kind, name, width):
     assert_legible(figure, name)
 
 
-def test_the_samples_reach_every_documented_chart():
-    documented = set(re.findall(r"^\| ([a-z_]+) ", charts.__doc__, re.MULTILINE)) - {"name"}
-    assert {name for kind in SAMPLES for name in charts.available(sample(kind))} == documented
+def test_the_samples_reach_every_chart_and_each_has_a_section():
+    assert {name for kind in SAMPLES for name in charts.available(sample(kind))} == set(charts.registry())
+    assert {name for name, chart in charts.registry().items() if chart.section not in SECTIONS} == {"changes"}
 
 
 def test_pictures_are_small_and_the_same_under_any_matplotlib_style():
@@ -126,9 +128,9 @@ def test_frames_say_where_a_point_is_drawn():
 @pytest.mark.parametrize(
     ("name", "which", "message"),
     [
-        ("residuals", {}, "It has: changes, "),
+        ("residuals", {}, "It has: roc, "),
         ("threshold", {"model": "nobody"}, "nobody"),
-        ("ranking", {"metric": "speed"}, "speed"),
+        ("slices", {"metric": "speed"}, "speed"),
         ("roc", {"model": "candidate"}, "model"),
         ("roc", {"width": 20}, "70 mm"),
     ],
