@@ -95,13 +95,13 @@ def _with_all_outputs(parts: list[Part], tables: list[Table], keys: FileKeys) ->
         has = [role in map(str.casefold, table.columns.column_names) for table in tables]
         giving = {model for model, found in zip(models, has, strict=True) if found}
         tables = [
-            _with_blank(table, role) if giving and model not in giving and table.header else table
+            with_blank(table, role) if giving and model not in giving and table.header else table
             for model, table in zip(models, tables, strict=True)
         ]
     return tables
 
 
-def _with_blank(table: Table, name: str) -> Table:
+def with_blank(table: Table, name: str) -> Table:
     columns = table.columns.append_column(name, pa.nulls(table.columns.num_rows))
     return replace(table, header=(*table.header, name), columns=columns)
 
