@@ -7,6 +7,14 @@ from evalreport.config.messages import suggest
 from evalreport.config.schema import Config, Gate, Rule
 from evalreport.metrics.catalogue import TASK_METRICS, Metric, Options, catalogue
 
+# Other tools' names, for which the nearest spelling is another metric or none.
+_OTHER_NAMES = {
+    **dict.fromkeys(["pr_auc", "auc_pr", "aucpr", "auprc", "ap"], "average_precision"),
+    **dict.fromkeys(["sensitivity", "tpr"], "recall"),
+    "ppv": "precision",
+    "tnr": "specificity",
+}
+
 
 def metric_problems(config: Config, broken: Set[str | int]) -> Iterator[Problem]:
     """`broken` are the top-level keys that were left out as invalid."""
@@ -45,7 +53,7 @@ def _unknown(name: str, task: str, known: Mapping[str, Metric]) -> str:
         return 'The metric "cost" needs `costs`, such as `costs: {fp: 1, fn: 20}`.'
     others = [other for other in TASK_METRICS if name in catalogue(other, Options())]
     what = f"is a metric of {' and '.join(others)} tasks, not of" if others else "is not a metric of"
-    return f'"{name}" {what} a {task} task. {suggest(name, known, most=50)}'
+    return f'"{name}" {what} a {task} task. {suggest(_OTHER_NAMES.get(name.lower(), name), known, most=50)}'
 
 
 def _rule(rule: Rule, decisions: Mapping[str, Metric]) -> Iterator[str]:

@@ -133,6 +133,7 @@ def test_all_faults_are_reported_at_once_in_order(loaded, monkeypatch):
         (BINARY + "threshold: 1.5", "from 0 to 1"),
         (BINARY + "threshold: nan", "finite"),
         (BINARY + "threshold: {a: 0.5}", "multilabel"),
+        (BINARY + "primary: pr_auc", 'Did you mean "average_precision"'),
         (BINARY + "threshold: {maximise: f1}", 'Did you mean "maximize"'),
         (BINARY + "threshold: {maximize: roc_auc}", "threshold changes"),
         (BINARY + "threshold: {maximize: fpr}", "worst"),
