@@ -68,9 +68,10 @@ def _average(sample: Sample, level: float) -> Interval:
 
 
 def _gap(sample: Sample, level: float) -> Interval:
-    """Noise alone opens a gap, so the truth more often lies below the value."""
+    """Noise alone opens a gap, so the truth more often lies below the value, and the more so near 0."""
     interval = _bounded(sample, level)
-    return replace(interval, low=np.maximum(interval.low - 2.5 * interval.se, 0))
+    allowance = interval.se * np.fmin(2.5, 12 * interval.se / sample.value)
+    return replace(interval, low=np.maximum(interval.low - allowance, 0))
 
 
 def _on_scale(
@@ -111,7 +112,7 @@ def _quantile_spread(sample: Sample) -> Spread:
     share, slope = sample.fixed("share")[:, None], sample.fixed("slope")[:, None]
     rows = sample.spread
     binomial = share * (1 - share) / sample.evidence * slope**2
-    return rows + Spread.known(np.where(rows.variance < binomial / 2, binomial - rows.variance, 0))
+    return rows + Spread.known(np.maximum(binomial - rows.variance, 0) * sample.fixed("tied")[:, None])
 
 
 def _quantile(sample: Sample, level: float) -> Interval:
