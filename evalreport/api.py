@@ -68,6 +68,8 @@ def write(result: Result, out: AnyPath | None = None, formats: str | Iterable[st
     out = None if out is None else out_folder(out)
     if isinstance(result, Evaluated):
         folder = out or pipeline.folder_of(result.config)
+        if out is None:
+            pipeline.refuse_a_namesakes_folder(result.config, folder)
         written = pipeline.record(result, folder, result.config.output.formats if names is None else names)
     elif out is None:
         raise InputError("A loaded result has no folder of its own. Name one: write(result, 'out').")

@@ -41,7 +41,9 @@ def run(paths: Sequence[Path], out: Path | None, formats: list[str] | None, quie
         all_formats = formats or [name for config in configs.values() for name in config.output.formats]
         with second_core(slow_imports(all_formats)) as core:
             for path, config in configs.items():
-                statuses[path] = _run_one(path, config, folders[path], formats, core, quiet=quiet, batch=batch)
+                statuses[path] = _run_one(
+                    path, config, folders[path], formats, core, quiet=quiet, batch=batch, chosen=bool(out)
+                )
 
     if batch and (listed := {path: status for path, status in statuses.items() if status or not quiet}):
         print(f"{list(statuses.values()).count(0)} of {len(statuses)} configs are ok:")
@@ -77,12 +79,15 @@ def _run_one(
     *,
     quiet: bool,
     batch: bool,
+    chosen: bool,
 ) -> int:
-    from evalreport.pipeline import assess, record
+    from evalreport.pipeline import assess, record, refuse_a_namesakes_folder
 
     try:
         if batch and not quiet:
             print(f"== {path}")
+        if not chosen:
+            refuse_a_namesakes_folder(config, folder)
         with progress(not quiet) as step:
             result = assess(config, step)
             step("Writing reports")

@@ -1,17 +1,18 @@
 """The whole story: read, analyse, compare with earlier runs, write. Parts are imported as they are reached."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
 from evalreport.config import Config
-from evalreport.errors import RunError
+from evalreport.errors import InputError, RunError
 from evalreport.pipeline.outputs import index_page, start_files
 from evalreport.pipeline.second_core import SecondCore
 from evalreport.result import Result
 from evalreport.tracking.formats import CONFIG_COPY
-from evalreport.tracking.runs import Stored, open_run, read_runs
+from evalreport.tracking.runs import Stored, last_config_file, open_run, read_runs
 
 Progress = Callable[[str], None]
 
@@ -36,6 +37,22 @@ class Written:
 def folder_of(config: Config) -> Path:
     assert config.output.dir  # loading fills in the default
     return config.output.dir
+
+
+def refuse_a_namesakes_folder(config: Config, folder: Path) -> None:
+    """By default, eu/churn.yaml and us/churn.yaml would be judged by each other's history, and prune it."""
+    if folder.resolve() != Path("reports", config.name).resolve() or not (last := last_config_file(folder)):
+        return
+    other, own = Path(os.path.normpath(folder / last)), _file_of(config)
+    if other.stem == own.stem and other.is_file() and own.is_file() and not other.samefile(own):
+        raise InputError(
+            f"{config.where()}: {folder} keeps the runs of another config of that name, {other}.\n"
+            "Rename this one, or give it a folder of its own with `output: {dir: ...}` or --out."
+        )
+
+
+def _file_of(config: Config) -> Path:
+    return config.folder / Path(config.where()).name
 
 
 def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
@@ -79,7 +96,10 @@ def record(result: Evaluated, folder: Path, formats: Sequence[str], core: Second
     index_page([])  # compiles its template
 
     files, problems = finish()
-    run = add_run(folder, result, files, changed, seen=stored, keep=config.output.keep, index=index_page)
+    source = os.path.relpath(_file_of(config), folder)
+    run = add_run(
+        folder, result, files, changed, config_file=source, seen=stored, keep=config.output.keep, index=index_page
+    )
     if config.mlflow:
         from evalreport.tracking.mlflow_log import log_run
 

@@ -63,6 +63,13 @@ def made_here(run: Path) -> bool:
     return summary is not None and summary["id"] == run.name and not run.is_symlink()
 
 
+def last_config_file(folder: Path) -> str | None:
+    """The config that made the newest run, as a path from the folder."""
+    newest = max(filter(RUN_ID.fullmatch, run_names(folder)), default=None)
+    summary = _saved_summary(f"{folder}/{RUNS}/{newest}") if newest else None
+    return summary.get("config_file") if summary else None
+
+
 def _summary(run: str, name: str, size: int, checksum: bool) -> RunSummary:
     summary = _saved_summary(run)
     if (

@@ -44,6 +44,7 @@ def add_run(
     files: Mapping[str, bytes],
     changed_rows: Iterable[bytes] | None,
     *,
+    config_file: str,
     seen: Stored,
     keep: int | None,
     index: Callable[[list[RunSummary]], str],
@@ -53,6 +54,7 @@ def add_run(
         names = run_names(folder)
         run = folder / RUNS / _next_id(names)
         summary = _stage_run(stage / "run", run.name, result, files, changed_rows)
+        _write(stage / "run" / SUMMARY, [strict_json({**summary, "config_file": config_file}), b"\n"])
 
         unchanged = names == sorted([*(s["id"] for s in seen.runs), *seen.damaged])
         earlier = (seen if unchanged else read_runs(folder)).runs
@@ -135,9 +137,7 @@ def _stage_run(
     if changed_rows:
         _write(run / CHANGED_ROWS, changed_rows)
     sizes = {file.name: file.stat().st_size for file in sorted(run.iterdir())}
-    summary = summarise(result, run_id, sizes, zlib.crc32(files[RESULT]))
-    _write(run / SUMMARY, [strict_json(summary), b"\n"])
-    return summary
+    return summarise(result, run_id, sizes, zlib.crc32(files[RESULT]))
 
 
 def _surplus(folder: Path, earlier: list[RunSummary], keep: int | None) -> set[str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -29,6 +29,7 @@ class RunSummary(TypedDict):
     commit: str | None
     files: dict[str, int]  # the size of each file in its folder
     result_crc32: int
+    config_file: NotRequired[str]  # from the output folder
 
 
 def summarise(result: Result, run_id: str = "", files: dict[str, int] | None = None, crc32: int = 0) -> RunSummary:

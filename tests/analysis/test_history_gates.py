@@ -78,6 +78,7 @@ def test_margins_follow_the_metrics_direction(tmp_path, metric, usual, tonight, 
     assert set(outcomes(written).values()) == {outcome}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("wobble", "regions"), [(0, 1), (0.04, 1), (0.04, 3)])
 def test_equal_nights_seldom_fail_and_a_bad_one_is_caught(wobble, regions):
     pool = list(simulated_nights(40, 3000, wobble, regions))

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 from pypdf import PdfReader
 
+import evalreport
 from evalreport.cli import dispatch
 from tests.nights import COMMAND, command, config_file, night, run_folders, saved
 
@@ -50,6 +51,20 @@ def test_configs_of_one_name_get_folders_of_their_own(tmp_path):
     paths[1].write_text("task: [")
     assert run(*paths, "--out", "out") == 2
     assert len(run_folders(tmp_path / "out" / "eu-churn")) == 2
+
+
+def test_run_alone_a_config_keeps_out_of_its_namesakes_history(tmp_path, capsys):
+    eu, us = (config_file(tmp_path / name / "churn.yaml", output={"keep": 1}) for name in ("eu", "us"))
+    assert (run(eu), run("eu/churn.yaml")) == (0, 0)
+    kept = run_folders("reports/churn")
+    assert run(us) == 2
+    assert "eu/churn.yaml" in capsys.readouterr().err
+    with pytest.raises(evalreport.InputError, match="another config"):
+        evalreport.write(evalreport.evaluate(us))
+    assert run_folders("reports/churn") == kept
+    assert run(us, "--out", "reports/churn") == 0
+    us.unlink()  # a config that has moved takes its history along
+    assert run(eu) == 0
 
 
 def test_configs_that_name_one_folder_get_one_each_inside_it(tmp_path):
@@ -182,6 +197,7 @@ def test_a_terminal_gets_progress(tmp_path):
     assert b"Reading predictions" in shown and b"result.json" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
