@@ -66,6 +66,8 @@ def lay_out(
         ]
         wholes.append(assemble(feed.path, [at for at, _ in own], [table for _, table in own], feed.readings[0].keys))
         require_rows(wholes[-1])
+        for reading in feed.readings:  # where no column is wanted, no worker saw a row
+            reading.resolve(wholes[-1].name, wholes[-1].header)
     starts, sizes = Counter[int](), Counter[Run]()
     placed, headers = [], {}
     for chunk, scan in zip(listed, scans, strict=True):
@@ -109,7 +111,7 @@ def alike(layout: Layout, scans: Sequence[Scan]) -> list[list[int]] | None:
     groups: dict[tuple[int, int], list[int]] = {}
     for number, (chunk, scan) in enumerate(zip(layout.chunks, scans, strict=True)):
         marks = {(held.digest if layout.by_id else chunk.before[held.header.run], held.size) for held in scan.holdings}
-        if len(marks) > 1:
+        if len(marks) > 1 or (layout.by_id and chunk.repeats_ids):
             return None
         if marks:
             groups.setdefault(marks.pop(), []).append(number)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from evalreport.buffers import from_numpy, to_numpy
 from evalreport.cluster.layout import Layout
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.parts import TRUTH, Part
-from evalreport.inputs.sources import join_tables
+from evalreport.inputs.sources import join_tables, with_blank
 from evalreport.inputs.table import Table
 from evalreport.predictions import Array
 
@@ -18,11 +19,17 @@ def joined(layout: Layout, pieces: Sequence[tuple[int, Table]]) -> list[Table]:
     """One table for each feed, from pieces that come with their feed's number."""
     tables = []
     for number, whole in enumerate(layout.wholes):
-        own = [piece for feed, piece in pieces if feed == number and len(piece)]
+        own = [_with_columns_of(whole, piece) for feed, piece in pieces if feed == number and len(piece)]
         table = join_tables(whole.name, own) if own else replace(whole, size=0)
         taken = from_numpy(np.concatenate([np.zeros(0, np.int64), *(to_numpy(piece.taken) for piece in own)]))
         tables.append(replace(table, origins=whole.origins, files=(), taken=taken, decimal_comma=whole.decimal_comma))
     return tables
+
+
+def _with_columns_of(whole: Table, piece: Table) -> Table:
+    """One model of a pattern may give scores and another predictions."""
+    held = set(map(str.casefold, piece.columns.column_names))
+    return reduce(with_blank, (name for name in whole.columns.column_names if name.casefold() not in held), piece)
 
 
 def parts_in(layout: Layout, tables: Sequence[Table]) -> list[Part]:

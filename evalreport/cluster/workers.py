@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 from functools import partial, reduce
+from math import inf
 from typing import Any
 
 import dask
@@ -17,6 +18,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
+from evalreport.cluster.trimming import trimming
 from evalreport.errors import RunError
 from evalreport.inputs.remote import shown
 
@@ -41,8 +43,10 @@ class Workers:
     @property
     def memory(self) -> float:
         """What the smallest worker may use, in bytes."""
-        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
-        return float(min((worker["memory_limit"] or float("inf") for worker in workers), default=float("inf")))
+        return float(min((worker["memory_limit"] or inf for worker in self._listed()), default=inf))
+
+    def _listed(self) -> list[dict[str, Any]]:
+        return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
 
     def share(self, value: Any) -> Future[Any]:
         """As a task and not scattered, so that it can be had again if the worker that holds it dies."""
@@ -65,18 +69,19 @@ class Workers:
         return self.start(tasks)[0]
 
     def fetch(self, future: Future[Any]) -> Any:
-        """Dask itself would wait for ever for workers that are gone."""
-        staffed = time.monotonic()
-        while True:
-            try:
-                return future.result(timeout=2)
-            except TimeoutError:
-                if future.status == "error":
-                    raise
-                if self.client.nthreads():
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > WORKERLESS_SECONDS:
-                    raise _workerless(self.name) from None
+        """Dask itself would wait for ever for workers that are gone, or that have paused for want of memory."""
+        moving = looked = time.monotonic()
+        # Not by a timeout: its traceback would keep the callers' futures, and so their rows, alive on the workers.
+        while not future.done():
+            time.sleep(0.005)
+            if (now := time.monotonic()) - looked > 1:
+                listed, looked = self._listed(), now
+                busy = any(worker["metrics"].get("task_counts", {}).get("executing") for worker in listed)
+                if listed and (busy or all(worker["status"] != "paused" for worker in listed)):
+                    moving = now
+                elif now - moving > WORKERLESS_SECONDS:
+                    raise _out_of_memory(self.name, "work has stood still") if listed else _workerless(self.name)
+        return future.result()
 
 
 def task(work: Callable[..., Any], *arguments: Any) -> Delayed:
@@ -111,12 +116,10 @@ def connect(address: str) -> Iterator[Workers]:
             raise _unreachable(address, name, error) from None
         try:
             _check_workers(client, name)
-            yield Workers(client, name)
+            with trimming(client):
+                yield Workers(client, name)
         except KilledWorker as error:
-            raise RunError(
-                f"On {name}, {error.allowed_failures + 1} workers in a row died on the same step, most likely for want"
-                " of memory.\nGive each worker more memory or fewer threads, or write smaller files or row groups."
-            ) from None
+            raise _out_of_memory(name, f"{error.allowed_failures + 1} workers died on the same step") from None
         except (CommClosedError, CancelledError):
             raise RunError(f"The connection to {name} was lost.\nCheck its log, and run again.") from None
 
@@ -143,6 +146,13 @@ def _unreachable(address: str, name: str, error: Exception) -> RunError:
         )
     why = f"no answer within {CONNECT_SECONDS} seconds" if isinstance(error, OSError) else error
     return RunError(f"Cannot reach {name} ({why}).\nCheck the address and that it is running, or set `cluster: local`.")
+
+
+def _out_of_memory(name: str, sign: str) -> RunError:
+    return RunError(
+        f"On {name}, {sign}, most likely for want of memory.\n"
+        "Give each worker more memory or fewer threads, or write smaller files or row groups."
+    )
 
 
 def _workerless(name: str) -> RunError:

@@ -84,6 +84,18 @@ def test_small_files_that_are_not_alike_need_no_shuffle(address, tmp_path, shuff
     assert not shuffles
 
 
+def test_models_of_a_pattern_that_give_different_columns(address, tmp_path):
+    frames = binary_frames(ROWS)
+    frames["new"]["prediction"] = (frames["new"].pop("score") > 0.5).astype(int)
+    save_models(frames, tmp_path, shuffled=True)
+    assert_same(*both(address, task="binary", models=f"{tmp_path}/{{model}}/*.parquet"))
+
+
+def test_files_without_any_wanted_column(address, tmp_path):
+    models = {"old": save(pd.DataFrame({"y": [0, 1], "p": [0.2, 0.7]}), tmp_path / "old", 2, suffix="csv")}
+    assert_same_error(address, "no score or prediction column", task="binary", models=models)
+
+
 def test_check_says_the_same(address, tmp_path):
     config = {"task": "binary", "models": save_models(binary_frames(ROWS), tmp_path), "slices": ["region"]}
     assert checked(load(config | {"cluster": address})) == checked(load(config))

@@ -1,11 +1,15 @@
+import importlib.metadata
 import socket
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
+from types import SimpleNamespace
 
 import psutil
 import pytest
+from distributed import Client
 
 import evalreport
 from evalreport.cluster import workers
@@ -22,26 +26,25 @@ def config(tmp_path, small_partitions):
     return {"task": "binary", "models": models, "slices": ["region"], "threshold": {"maximize": "f1"}}
 
 
-def kill_at(monkeypatch, method, call, processes):
-    """Kills the processes just after that call has handed out its work."""
+def after(monkeypatch, method, call, mishap):
+    """The mishap comes just after that call has handed out its work."""
     original, calls = getattr(workers.Workers, method), []
 
-    def killing(*arguments):
+    def disturbed(*arguments):
         started = original(*arguments)
         calls.append(method)
         if len(calls) == call:
-            for process in processes:
-                process.kill()
+            mishap()
         return started
 
-    monkeypatch.setattr(workers.Workers, method, killing)
+    monkeypatch.setattr(workers.Workers, method, disturbed)
 
 
 @pytest.mark.parametrize(("method", "call"), [("keep", 2), ("merged", 6)], ids=["in the shuffle", "among the passes"])
 def test_a_killed_worker_changes_no_number(tmp_path, monkeypatch, config, method, call):
     with start_cluster(tmp_path) as cluster:
         alone, undisturbed = both(cluster.address, **config)
-        kill_at(monkeypatch, method, call, cluster.workers[:1])
+        after(monkeypatch, method, call, cluster.workers[0].kill)
         disturbed = evalreport.evaluate(config | {"cluster": cluster.address})
         assert cluster.workers[0].poll() is not None
     assert disturbed.estimate_rows == undisturbed.estimate_rows
@@ -55,9 +58,44 @@ def test_a_killed_worker_changes_no_number(tmp_path, monkeypatch, config, method
 def test_losing_the_cluster_ends_the_run(tmp_path, monkeypatch, config, lost, words):
     monkeypatch.setattr(workers, "WORKERLESS_SECONDS", 1)
     with start_cluster(tmp_path, workers=1) as cluster:
-        kill_at(monkeypatch, "keep", 1, cluster.workers if lost == "workers" else [cluster.scheduler])
+        after(monkeypatch, "keep", 1, (cluster.workers[0] if lost == "workers" else cluster.scheduler).kill)
         with pytest.raises(RunError, match=words):
             evalreport.evaluate(config | {"cluster": cluster.address})
+
+
+def test_a_worker_that_pauses_for_good_ends_the_run(tmp_path, monkeypatch, config):
+    def starve(dask_worker):
+        dask_worker.memory_manager.memory_limit = 1_000_000
+
+    monkeypatch.setattr(workers, "WORKERLESS_SECONDS", 1)
+    with start_cluster(tmp_path, workers=1) as cluster, Client(cluster.address, set_as_default=False) as client:
+        after(monkeypatch, "keep", 1, lambda: client.run(starve))
+        with pytest.raises(RunError, match="stood still, most likely for want of memory"):
+            evalreport.evaluate(config | {"cluster": cluster.address})
+
+
+def test_a_run_leaves_nothing_on_the_cluster(address, config):
+    def left(dask_worker):
+        return [*dask_worker.data, *(name for name in dask_worker.plugins if "evalreport" in name)]
+
+    evalreport.evaluate(config | {"cluster": address})
+    with Client(address, set_as_default=False) as client:
+        deadline = time.monotonic() + 30
+        while any(client.run(left).values()):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_a_worker_with_another_version(address, monkeypatch, config):
+    monkeypatch.setattr(importlib.metadata, "distributions", lambda **_: [SimpleNamespace(version="9.9")])
+    with pytest.raises(RunError, match=r"Install evalreport\[dask\]==9.9 on every worker"):
+        evalreport.evaluate(config | {"cluster": address})
+
+
+def test_without_dask_the_extra_is_named(monkeypatch, config):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(RunError, match=r"evalreport\[dask\]"):
+        evalreport.evaluate(config | {"cluster": "local"})
 
 
 def test_an_unreachable_scheduler(monkeypatch, config):
