@@ -109,7 +109,7 @@ def _models(result: Result) -> str:
     names = words.quoted_names(result)
     baseline = names.pop(result.baseline)
     if not names:
-        return baseline
+        return f"One model, {baseline}"
     spelled_out = len(names) <= 6 and sum(map(len, names.values())) <= 90
     others = words.listed(names.values(), 6) if spelled_out else words.plural(len(names), "model")
     return f"{others} against {baseline}"

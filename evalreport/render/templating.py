@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from evalreport.errors import InputError
 from evalreport.render import cells, fonts, numbers, theme, words
+from evalreport.render.blocks import Table
 from evalreport.render.style import image_url
 from evalreport.result import Result
 
@@ -66,6 +67,7 @@ def _environment(team: Path | None) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # folding constants takes longer than the one or two renderings that would gain
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
     environment.filters.update(
@@ -76,6 +78,7 @@ def _environment(team: Path | None) -> jinja2.Environment:
         clip=words.clip,
         markdown=_markdown,
         aligned=cells.aligned,
+        layout=_layout,
         symbol=_symbol,
         script_hash=_script_hash,
     )
@@ -114,6 +117,17 @@ def _markdown(text: str) -> Markup:
     for token in headings:
         token.tag = "h3" if token.tag == top else "h4"
     return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _layout(table: Table) -> str:
+    """CSS classes for a table of a few columns of numbers: with long notes on its rows, or with even columns."""
+    numbers = table.columns[1:]
+    if len(numbers) > 5 or not all(column.numeric for column in numbers):
+        return ""
+    if any(len(row[0].note) > 32 for row in table.rows):
+        return "explained"
+    texts = (text for row in table.rows for cell in row[1:] for text in (f"{cell.flag or ''} {cell.text}", cell.note))
+    return "even" if any(column.model for column in numbers) or any(len(text) > 16 for text in texts) else "even fixed"
 
 
 def _symbol(look: theme.Look) -> Markup:

@@ -66,7 +66,7 @@ def test_the_slider_shows_what_a_run_at_that_threshold_finds(visit):
 
 def test_the_points_move_along_the_curves(visit):
     page = visit(binary(MODELS))
-    ring, slider = page.locator("#chart-roc-0 .ring").last, page.locator(".slider input")
+    ring, slider = page.locator("#chart-roc .ring").last, page.locator(".slider input")
     slider.press("PageUp")
     strict = ring.evaluate("ring => [ring.offsetLeft, ring.offsetTop]")
     slider.press("Home")

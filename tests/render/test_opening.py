@@ -4,7 +4,10 @@ from dataclasses import replace
 import pytest
 
 from evalreport.render import gates
+from evalreport.render.html import to_fragment
+from evalreport.render.markdown import to_markdown
 from evalreport.render.opening import opening
+from evalreport.render.terminal import brief
 from tests.render.reports import binary, binary_frame, blocked, long_names
 
 
@@ -80,6 +83,22 @@ def test_an_optimistic_threshold_is_named_among_many_ways_of_choosing():
     ways = [{}, {"decided_by": "folds", "rule": "the highest F1"}, {"decided_by": "all", "rule": "the highest F1"}]
     models = [model | way for model, way in zip(result.models, ways, strict=True)]
     assert "optimistic" in facts(opening(replace(result, models=models)))["Threshold"]
+
+
+@pytest.mark.parametrize(
+    ("skills", "broken", "caveat"),
+    [
+        ((1.5, 3), False, ""),
+        ((1.5, 3), True, "But “new” is worse than “old” on ROC AUC in “region: north”."),
+        ((3, 1.5), False, "But “new” is worse than “old” on ROC AUC."),
+    ],
+)
+def test_a_pass_does_not_hide_a_loss(skills, broken, caveat):
+    frame = binary_frame(skills)
+    frame.loc[(frame["region"] == "north") & broken, "s1"] = 0.3
+    result = binary({"old": 0, "new": 0}, frame, slices=["region"], gates=[{"metric": "roc_auc", "min": 0.6}])
+    assert (opening(result).verdict, opening(result).caveat) == ("Passed", caveat)
+    assert all(caveat in make(result) for make in (brief, to_markdown, to_fragment))
 
 
 def test_of_many_models_the_winner_is_named():

@@ -29,6 +29,13 @@ def squeezed(text):
     return "".join(text.split())
 
 
+def lowest_text(page):
+    """As a share of the page's height, leaving out its number."""
+    heights = []
+    page.extract_text(visitor_text=lambda text, cm, tm, *_: text.strip() and heights.append(tm[5] * cm[3] + cm[5]))
+    return min(height for height in heights if height > 50) / float(page.mediabox.height)
+
+
 def page_1(result, **style):
     return replace(result, style={"sections": []} | style)
 
@@ -43,6 +50,9 @@ def test_a_two_model_report_reads_back():
     assert {name: parts[0] for name, parts in reader.attachments.items()} == FILES
     assert all("Fraud check" in text and f"{n} of {len(pages)}" in text for n, text in enumerate(pages, 1))
     assert len(reader.outline[1]) >= 7
+    assert "Input files" in pages[-1]  # the config is not alone there
+    assert any("Code" in font.get_object()["/BaseFont"] for font in reader.pages[-1]["/Resources"]["/Font"].values())
+    assert all(lowest_text(page) < 0.42 for page in reader.pages[:-1])
     for bookmark in reader.outline[1]:
         number = reader.get_destination_page_number(bookmark)
         assert squeezed(bookmark.title) in squeezed(pages[number])

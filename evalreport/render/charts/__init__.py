@@ -66,7 +66,9 @@ def draw(result: Result, name: str, *, width: float = PANEL, points: bool = True
 
     `points=False` leaves out the operating points and threshold lines, for a page that draws its own.
     """
-    return _paint(result, name, width, _FIGURE_DPI, points, which)[0].figure
+    sheet, _ = _paint(result, name, width, _FIGURE_DPI, points, which)
+    sheet.finish(on_axes=True)
+    return sheet.figure
 
 
 def picture(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Picture:
@@ -74,12 +76,13 @@ def picture(result: Result, name: str, *, width: float = PANEL, points: bool = T
     from evalreport.render.charts.svg import DPI, to_svg
 
     sheet, words = _paint(result, name, width, DPI, points, which)
+    svg = to_svg(sheet.figure, sheet.finish(on_axes=False))
     wide, high = sheet.width, sheet.y
     frames = tuple(
         Frame(p.left / wide, p.top / high, p.width / wide, p.height / high, (p.x.low, p.x.high), (p.y.low, p.y.high))
         for p in sheet.plots
     )
-    return Picture(to_svg(sheet.figure), width, high / _POINTS, words.title, words.hint, words.alt.strip(), frames)
+    return Picture(svg, width, high / _POINTS, words.title, words.hint, words.alt.strip(), frames)
 
 
 def _paint(
@@ -102,7 +105,6 @@ def _paint(
     sheet = Sheet(width * _POINTS, dpi, points, [model["name"] for model in result.models])
     required = {option: value for option, value in variants[0].items() if options[option]}
     words = chart.paint(sheet, result, **required | which)
-    sheet.finish()
     return sheet, words
 
 

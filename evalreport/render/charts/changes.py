@@ -12,6 +12,7 @@ from evalreport.render.charts.chart import (
     listed,
     of_model,
     once,
+    singled_out,
 )
 from evalreport.render.charts.forest import Row
 from evalreport.render.charts.gains import about_zero, change_row, doubt_note, gates_on, limit_note, limited, place_zero
@@ -103,7 +104,7 @@ def _overall_gates(result: Result, models: Sequence[str]) -> list[GateResult]:
 
 def _change(result: Result, model: str, metric: str, models: Sequence[str]) -> Row:
     write = numbers.digits(result.metrics[metric]["kind"], [result.comparison(name, metric) for name in models])
-    look = theme.looks(result)[model]
+    look = singled_out(result, model)
     return change_row(result, result.comparison(model, metric), look, write, gates_on(result, model, metric))
 
 
@@ -120,12 +121,11 @@ def _change_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) 
 
 def _value_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) -> Groups:
     groups: Groups = {}
-    looks = theme.looks(result)
     for metric in metrics:
         write = numbers.digits(result.metrics[metric]["kind"], [result.estimate(model, metric) for model in models])
         rows = {}
         for model in models:
-            point = forest.point(result.estimate(model, metric), looks[model])
+            point = forest.point(result.estimate(model, metric), singled_out(result, model))
             rows[model] = limited(Row("", [point], [write(point.value)]), gates_on(result, model, metric), "value")
         groups.setdefault((_units(result, metric), 1), []).extend(_named(label(result, metric), rows, models))
     return groups

@@ -63,8 +63,13 @@ def names(result: Result) -> list[str]:
 
 
 def model_heading(sheet: Sheet, result: Result, model: str) -> theme.Look:
+    sheet.heading(model, look=theme.looks(result)[model])
+    return singled_out(result, model)
+
+
+def singled_out(result: Result, model: str) -> theme.Look:
+    """A model's look where it has its own row or chart: one of the rest is too pale to stand alone."""
     look = theme.looks(result)[model]
-    sheet.heading(model, look=look)
     return look if look.featured else theme.Look(theme.MUTED, look.marker, look.dash, True)
 
 

@@ -21,7 +21,8 @@ def class_curve(sheet: Sheet, result: Result, cls: str, curve: str = "precision_
     curves = [found for found in result.charts["curves"] if found["class"] == cls]
     if not curves or curve not in ("precision_recall", "roc"):
         raise ValueError(f"The result has no {curve!r} curve for the class {cls!r}.")
-    sheet.heading(cls, list({found["class"] or "": None for found in result.charts["curves"]}))
+    among = list({found["class"] or "": None for found in result.charts["curves"]})
+    sheet.heading(f"Class {cls}" if cls.isdigit() else cls, among)
     if curve == "roc":
         title, corner, metric, models = "ROC curve", "left", "roc_auc", roc_plot(sheet, result, curves)
     else:

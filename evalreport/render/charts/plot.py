@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, BboxTransform, TransformedBbox
 
 from evalreport.render import theme
 from evalreport.render.charts import marks
@@ -17,15 +16,35 @@ from evalreport.render.theme import Look
 class Plot:
     """Its box is in points from the sheet's top left corner; what is added to it is in the data's units."""
 
-    def __init__(
-        self, figure: Figure, left: float, top: float, width: float, height: float, x: Scale, y: Scale
-    ) -> None:
+    def __init__(self, left: float, top: float, width: float, height: float, x: Scale, y: Scale) -> None:
         self.left, self.top, self.width, self.height, self.bottom = left, top, width, height, top + height
         self.x, self.y = x, y
-        self.axes: Axes = figure.add_axes((0, 0, 1, 1))
-        self.axes.set_axis_off()  # the sheet draws the axes: matplotlib's ticks cost more than all the rest
-        self.axes.viewLim.set_points(np.array([[x.low, y.low], [x.high, y.high]], float))
-        self.axes.set_autoscale_on(False)
+        self._artists: list[tuple[Artist, bool]] = []
+
+    def mount(self, figure: Figure, box: Bbox, *, on_axes: bool) -> list[Artist]:
+        """Puts the plot into this part of the figure, and gives its artists in drawing order.
+
+        Only a figure for a user needs real axes, and making them takes as long as the rest of a chart.
+        """
+        limits, frame = (
+            Bbox([[self.x.low, self.y.low], [self.x.high, self.y.high]]),
+            TransformedBbox(box, figure.transFigure),
+        )
+        axes = figure.add_axes(box.bounds) if on_axes else None
+        if axes:
+            axes.set_axis_off()  # the sheet draws the ticks
+            axes.viewLim.set_points(limits.get_points())
+            axes.set_autoscale_on(False)
+        transform = axes.transData if axes else BboxTransform(limits, frame)
+        for artist, clip in self._artists:
+            artist.set_transform(transform)
+            if axes:
+                axes.add_artist(artist)
+            else:
+                artist.set_figure(figure)
+                artist.set_clip_box(frame)
+            artist.set_clip_on(clip)
+        return sorted((artist for artist, _ in self._artists), key=Artist.get_zorder)
 
     def place(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the data lies on the sheet."""
@@ -33,10 +52,8 @@ class Plot:
 
     def add(self, artist: Artist, label: str | None = None, *, clip: bool = False) -> None:
         """`label` names it for whoever takes the figure further."""
-        artist.set_transform(self.axes.transData)
         artist.set_label(label)
-        self.axes.add_artist(artist)
-        artist.set_clip_on(clip)
+        self._artists.append((artist, clip))
 
     def rules(
         self,

@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 from evalreport.render import theme
 from evalreport.render.charts import marks
@@ -47,14 +47,17 @@ class Sheet:
         self._to_inches = Affine2D()  # known once the height is
         self._points = self._to_inches + self.figure.dpi_scale_trans
 
-    def finish(self) -> Figure:
+    def finish(self, *, on_axes: bool) -> list[Artist]:
+        """Sets the height, and gives all artists in drawing order."""
         self.y += EDGE
         self.figure.set_size_inches(self.width / 72, self.y / 72, forward=False)
         self._to_inches.scale(1, -1).translate(0, self.y).scale(1 / 72)
+        artists = []
         for plot in self.plots:
             bottom = 1 - plot.bottom / self.y
-            plot.axes.set_position((plot.left / self.width, bottom, plot.width / self.width, plot.height / self.y))
-        return self.figure
+            box = Bbox.from_bounds(plot.left / self.width, bottom, plot.width / self.width, plot.height / self.y)
+            artists += plot.mount(self.figure, box, on_axes=on_axes)
+        return [*artists, *self.figure.artists]
 
     def add(self, artist: Artist) -> None:
         """Adds an artist whose coordinates are points from the top left corner."""
@@ -120,7 +123,7 @@ class Sheet:
 
     def area(self, left: float, width: float, height: float, x: Scale, y: Scale, gap: float = 0) -> Plot:
         """A bare place to plot in."""
-        plot = Plot(self.figure, left, self.y + gap, width, height, x, y)
+        plot = Plot(left, self.y + gap, width, height, x, y)
         self.plots.append(plot)
         self.y = plot.bottom
         return plot

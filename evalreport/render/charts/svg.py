@@ -4,11 +4,13 @@ matplotlib's own wraps each artist in groups and writes six decimals. A report h
 renderer pays for every element, so this one writes whole numbers, one element per artist and each glyph once.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from html import escape
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -31,10 +33,10 @@ _COMMANDS = {
 }
 
 
-def to_svg(figure: Figure) -> bytes:
-    """The figure's artists, without its background. It must have been made at DPI."""
+def to_svg(figure: Figure, artists: Iterable[Artist]) -> bytes:
+    """These artists of the figure, without its background. It must have been made at DPI."""
     renderer = _Renderer(*map(round, figure.bbox.size))
-    for artist in (*figure.axes, *figure.artists):
+    for artist in artists:
         artist.draw(renderer)
     return renderer.document().encode()
 

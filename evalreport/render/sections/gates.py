@@ -30,12 +30,13 @@ def blocks(result: Result) -> Iterator[Block]:
     whose = "" if several else f" of “{names[ordered[0]['model']]}”"
     yield Table(
         f"Gates{whose}: {gates.tally(result)}",
-        "A gate passes if its whole interval meets the limit and fails if none of it does; "
-        "the margin is how far the value lies inside (+) or outside (−) the limit.",
+        "A gate passes if its whole interval meets the limit and fails if none of it does. "
+        * any(gate["decide_by"] != "estimate" for gate in ordered)
+        + "The margin is how far the value lies inside (+) or outside (−) the limit.",
         [
             Column("Gate", numeric=False),
             *[Column("Model", numeric=False)] * several,
-            Column("Found", words.interval_name(result) * bool(result.level)),
+            Column("Found", words.interval_name(result) * any(row[-3].note for row in rows)),
             Column("Margin"),
             Column("Outcome", numeric=False),
         ],

@@ -79,6 +79,15 @@ def test_another_process_draws_the_same_bytes_and_leaves_matplotlib_alone():
     assert drawn == charts.picture(sample("hostile"), "roc").svg
 
 
+def test_a_long_ranking_is_two_halves_in_the_report_and_whole_from_python():
+    result = sample("forty")
+    whole, upper, lower = (
+        {text for label in labels(charts.draw(result, "ranking", **which)) if "…" in (text := label.get_text())}
+        for which in ({}, *charts.available(result)["ranking"])
+    )
+    assert (len(upper), len(lower), upper | lower) == (20, 20, whole)
+
+
 def test_hostile_names_stay_text():
     shown = {label.get_text() for label in labels(charts.draw(sample("hostile"), "roc"))}
     assert {*HOSTILE[:-1], "go[U+0007][U+1F680]"} <= shown
