@@ -99,8 +99,8 @@ def _validate(data: dict[str, Any]) -> tuple[Config | None, list[Problem]]:
 
 def _entry(data: dict[str, Any], keys: Keys) -> Keys:
     """The gate, model or top-level key that a fault lies in."""
-    one_of_several = keys[0] == "gates" or (keys[0] == "models" and not is_one_source(data.get("models")))
-    return keys[:2] if one_of_several else keys[:1]
+    several = {"gates": isinstance(data.get("gates"), list), "models": not is_one_source(data.get("models"))}
+    return keys[:2] if several.get(str(keys[0])) else keys[:1]
 
 
 def _without(data: dict[str, Any], faulty: list[Keys]) -> dict[str, Any]:

@@ -158,7 +158,7 @@ def _as_slicing(value: Any) -> Any:
 
 
 _Slicing = Annotated[Slicing, BeforeValidator(_as_slicing, json_schema_input_type=v.Names | Binned)]
-_Slices = Annotated[list[_Slicing], BeforeValidator(v.listed, json_schema_input_type=list[_Slicing] | str)]
+_Slices = Annotated[list[_Slicing], BeforeValidator(v.entries, json_schema_input_type=list[_Slicing] | str)]
 _Each = Annotated[tuple[v.Name, ...], Field(min_length=1), BeforeValidator(v.listed, json_schema_input_type=v.Names)]
 
 
@@ -258,7 +258,7 @@ class Config(FileKeys):
         "error", "A blank label or an id that the truth lacks: `error` or `drop`."
     )
     slices: _Slices = key([], "Each a column, `[a, b]` for a cross, or `{column: age, bins: [30, 50]}`.")
-    gates: list[Gate] = key([], "Conditions that decide the exit status.")
+    gates: Annotated[list[Gate], BeforeValidator(v.entries)] = key([], "Conditions that decide the exit status.")
     intervals: v.Level = key(0.95, "Their level, or `false` for values and differences only.")  # false becomes None
     period: v.Period | None = key(None, "The date of the data: the history's time axis.", "the time of the run")
     examples: v.Names = key([], "Columns to show beside the ids of the worst rows.")

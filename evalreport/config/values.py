@@ -22,6 +22,11 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def entries(value: Any) -> Any:
+    """The same, for a list whose items may be mappings."""
+    return [value] if isinstance(value, dict) else listed(value)
+
+
 def is_number(value: Any) -> bool:
     try:
         float(value)

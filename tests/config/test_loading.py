@@ -238,3 +238,10 @@ def test_any_config_loads_or_is_refused_by_name(tmp_path_factory, entries):
     except InputError as error:
         outcome = Path(str(error).partition(".yaml")[0]).name
     assert outcome == "any"
+
+
+def test_one_gate_or_slicing_stands_for_a_list(loaded):
+    config = loaded(BINARY + "slices: {column: age, bins: 30}\ngates: {metric: f1, min: 0.5}")
+    assert (config.slices[0].bins, config.gates[0].min) == ((30,), 0.5)
+    with pytest.raises(InputError, match='line 3: Unknown key "least"'):
+        loaded(BINARY + "gates: {metric: f1, least: 0.5}")
