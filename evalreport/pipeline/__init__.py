@@ -41,18 +41,20 @@ def folder_of(config: Config) -> Path:
 
 def refuse_a_namesakes_folder(config: Config, folder: Path) -> None:
     """By default, eu/churn.yaml and us/churn.yaml would be judged by each other's history, and prune it."""
-    if folder.resolve() != Path("reports", config.name).resolve() or not (last := last_config_file(folder)):
+    if not (own := _namer(config, folder)) or not (last := last_config_file(folder)):
         return
-    other, own = Path(os.path.normpath(folder / last)), _file_of(config)
-    if other.stem == own.stem and other.is_file() and own.is_file() and not other.samefile(own):
+    other = Path(os.path.normpath(folder / last))
+    if other.stem == own.stem and other.is_file() and not other.samefile(own):
         raise InputError(
             f"{config.where()}: {folder} keeps the runs of another config of that name, {other}.\n"
             "Rename this one, or give it a folder of its own with `output: {dir: ...}` or --out."
         )
 
 
-def _file_of(config: Config) -> Path:
-    return config.folder / Path(config.where()).name
+def _namer(config: Config, folder: Path) -> Path | None:
+    """The config's file, if the folder is the default one that is named after it."""
+    file = config.folder / Path(config.where()).name
+    return file if file.is_file() and folder.resolve() == Path("reports", config.name).resolve() else None
 
 
 def assess(config: Config, progress: Progress = lambda step: None) -> Evaluated:
@@ -96,7 +98,7 @@ def record(result: Evaluated, folder: Path, formats: Sequence[str], core: Second
     index_page([])  # compiles its template
 
     files, problems = finish()
-    source = os.path.relpath(_file_of(config), folder)
+    source = os.path.relpath(file, folder) if (file := _namer(config, folder)) else None
     run = add_run(
         folder, result, files, changed, config_file=source, seen=stored, keep=config.output.keep, index=index_page
     )

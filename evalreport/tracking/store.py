@@ -44,7 +44,7 @@ def add_run(
     files: Mapping[str, bytes],
     changed_rows: Iterable[bytes] | None,
     *,
-    config_file: str,
+    config_file: str | None,
     seen: Stored,
     keep: int | None,
     index: Callable[[list[RunSummary]], str],

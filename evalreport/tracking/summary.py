@@ -29,7 +29,7 @@ class RunSummary(TypedDict):
     commit: str | None
     files: dict[str, int]  # the size of each file in its folder
     result_crc32: int
-    config_file: NotRequired[str]  # from the output folder
+    config_file: NotRequired[str | None]  # its path from a default output folder, which a namesake must keep out of
 
 
 def summarise(result: Result, run_id: str = "", files: dict[str, int] | None = None, crc32: int = 0) -> RunSummary:
