@@ -85,6 +85,11 @@ def _trivial(result: Result) -> Iterator[str]:
         return
     sign, description = -1 if metric == "rmse" else 1, result.trivial["description"]
     behind = [model for model, value in _values(result, metric).items() if sign * (value - score) <= 1e-12 * score]
+    # Where a miss costs more than a false alarm, a model does well to give up accuracy.
+    cheaper = {
+        model for model, cost in _values(result, "cost").items() if cost < (result.trivial["values"].get("cost") or 0)
+    }
+    behind = [model for model in behind if model not in cheaper]
     failing = f"{_listing(behind)} {'does' if len(behind) == 1 else 'do'} not beat" if behind else ""
     classes = sum(info["rows"] > 0 for info in result.classes)
     if classes == 1:

@@ -148,6 +148,8 @@ def trivial(overview: Overview) -> Trivial:
     totals = {"cells": np.outer(support, np.arange(2) == commonest).ravel()}
     decided = (m for m in overview.metrics.values() if m.needs == "decisions" and m.name != "cost")
     values = {metric.name: number(metric.formula(totals)) for metric in decided}
+    if costed := [tally for tally in overview.tallies.values() if "stakes" in tally.sums]:
+        values["cost"] = float(costed[0].total("stakes")[2, 1 - commonest] / support.sum())
     if support.all():
         values |= {"roc_auc": 0.5, "average_precision": float(shares[1]), "ks": 0.0}
     values |= {"log_loss": float(shares @ surprise(shares)), "brier": float(shares.prod())}

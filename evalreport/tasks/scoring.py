@@ -49,7 +49,7 @@ def cost_tally(batch: Batch, truth: Array, predicted: Array) -> Tally:
     if not batch.rows.costs:
         return Tally()
     at_stake = np.where(truth, batch.rows.costs["fn"], batch.rows.costs["fp"])
-    stakes = [batch.add(values, truth.view(np.uint8), 2) for values in (None, np.square(at_stake))]
+    stakes = [batch.add(values, truth.view(np.uint8), 2) for values in (None, np.square(at_stake), at_stake)]
     return Tally({"cost": batch.add(at_stake * (truth != predicted)), "stakes": np.stack(stakes, axis=1)})
 
 

@@ -11,6 +11,12 @@ def test_the_accuracy_trap_names_the_models_that_fall_into_it():
     assert trap.endswith("“old” and “new” do not beat that.")
 
 
+def test_giving_up_accuracy_to_save_cost_is_no_failing():
+    frames = binary_frames(rows=2000, prevalence=0.05)
+    assert "not beat" in evaluate("binary", frames).notes[0]
+    assert "not beat" not in evaluate("binary", frames, costs={"fp": 1, "fn": 50}).notes[0]
+
+
 def test_balanced_classes_and_good_models_need_no_note():
     assert evaluate("binary", binary_frames(prevalence=0.5)).notes == []
 

@@ -112,7 +112,8 @@ def test_curves_lie_on_scikit_learns_and_histograms_hold_every_row():
 
 def test_the_trivial_model_scores_what_a_constant_one_does():
     frame = binary_frames()["old"]
-    result = evaluate("binary", {"constant": frame.assign(score=frame.label.mean())})
+    result = evaluate("binary", {"constant": frame.assign(score=frame.label.mean())}, costs={"fp": 2, "fn": "w"})
+    assert result.trivial["values"]["cost"] > 0
     assert_values(result, "constant", result.trivial["values"])
 
 
