@@ -30,7 +30,7 @@ def rarer_margins(t: Totals) -> Array:
 def stakes(t: Totals) -> Array:
     """The squared cost of one more false alarm, plus that of one more miss.
 
-    The tally "stakes" holds, for negative and for positive rows, their weight, and their squared and plain costs if wrong.
+    The tally "stakes" holds, for negative and positive rows: their weight, and their squared and plain costs if wrong.
     """
     summed: Array = np.nansum(ratio(t["stakes"][..., 1, :], t["stakes"][..., 0, :]), axis=-1)
     return summed
