@@ -119,7 +119,7 @@ class _Rows:
             found = interval(self.sample, self.level)
             spans = defined & (found.high > found.low)
             bounds = [*np.where(spans, [found.low, found.high, found.df], np.nan), found.se]
-            method, shaky = found.method, spans & (self.sample.shaky | self.tuned)
+            method, shaky = found.method + self.banding, spans & (self.sample.shaky | self.tuned)
         places = product(enumerate(self.models), enumerate(self.classes))
         cells = zip(places, _listed([self.value, *bounds], defined), shaky.ravel().tolist(), strict=True)
         for ((position, model), (cls, class_name)), (value, low, high, df, se), approximate in cells:
