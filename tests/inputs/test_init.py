@@ -144,3 +144,11 @@ def test_what_is_lacking_is_named(drafted, content, expected):
 def test_logits_named_by_bare_classes_are_told_from_other_numbers(drafted):
     _, config = drafted({"a.csv": "label,x,y,z,ms\nx,3,1,0,80\ny,0,4,1,95\nz,0,-1,2,70\n"})
     assert overall(evalreport.evaluate(config), "accuracy") == {"a": 1}
+
+
+def test_late_labels_are_allowed_for_and_measures_and_costs_suggested(drafted):
+    truth, scores = "id,label,amount\n1,1,30\n2,0,8\n", "id,score,latency_ms\n1,0.9,12\n2,0.2,15\n3,0.4,11\n"
+    text, config = drafted({"truth.csv": truth, "a.csv": scores})
+    config.write_text(re.sub("# (measures|costs)", r"\1", text))
+    result = evalreport.evaluate(config)
+    assert (result.rows, result.estimate("a", "latency_ms_mean")["value"], "cost" in result.metrics) == (2, 13.5, True)

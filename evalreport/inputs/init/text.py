@@ -59,6 +59,8 @@ class Draft:
 
 def config_text(draft: Draft, config_path: Path) -> str:
     lines = ["# Drafted by `evalreport init`. Any line marked CHECK is a guess that changes the numbers."]
+    if config_path.stem == "evalreport":  # which would make a poor title
+        lines.append(_line("title", "Model comparison"))
     lines += _task_lines(draft)
     if draft.truth:
         lines.append(_source_line("truth", draft.truth, draft.truth.found.path, draft.truth.keys, config_path))
@@ -162,7 +164,12 @@ def _blank_lines(draft: Draft) -> Iterator[str]:
     labels = draft.labels
     if labels.task == "multilabel":  # a blank may well mean no class
         return
-    if draft.labelled.has_blanks(labels.column):
+    first = draft.models[0]
+    one_run = not first.roles.get("model") and not first.roles.get("repeat")
+    whole_truth = draft.truth and draft.by_id and Path(draft.truth.found.path).is_file()
+    if draft.labelled.has_blanks(labels.column) or (
+        whole_truth and one_run and len(first.sample.table) > len(draft.labelled.table)
+    ):
         yield _line("unlabelled", "drop", "CHECK: some rows have no label")
     answers = [(model, column) for model in draft.models for column in model.output.columns[:2]]
     blank = any(model.sample.has_blanks(column) for model, column in answers)
@@ -181,6 +188,7 @@ def _example_lines(draft: Draft, names: list[str]) -> Iterator[str]:
     margin: dict[str, Any] = {"relative": True} if labels.task == "regression" else {}
     per_class = labels.task in ("multiclass", "multilabel")
     column = "fold" if by_fold else _slice_column(draft)
+    yield from _optional_lines(draft)
     yield "# To let the exit status decide a release, remove the marks below and set your own margins."
     if not by_fold and (column or not per_class):
         yield "# " + _line("slices", [column or "region"], None if column else "name a column of yours")
@@ -195,6 +203,20 @@ def _example_lines(draft: Draft, names: list[str]) -> Iterator[str]:
     yield "# gates:"
     yield f"#   - {_yaml({'metric': metric} | overall)}"
     yield f"#   - {_yaml(by)}  # small groups seldom settle it"
+
+
+def _optional_lines(draft: Draft) -> Iterator[str]:
+    """For columns whose names suggest a measure, or what a miss would cost."""
+
+    def numbers(sample: Sample, pattern: str) -> list[str]:
+        named = (name for name in sample.names if re.search(pattern, name, re.IGNORECASE))
+        return [name for name in named if name not in draft.labels.columns and sample.numbers(name) is not None]
+
+    in_all = set.intersection(*(set(model.sample.names) for model in draft.models))
+    if measures := [name for name in numbers(draft.models[0].sample, "latency|_ms$|tokens|usd") if name in in_all]:
+        yield "# " + _line("measures", dict.fromkeys(measures, "mean"), "or median, or a percentile such as p95")
+    if draft.labels.task == "binary" and (amounts := numbers(draft.labelled, "amount")):
+        yield "# " + _line("costs", {"fp": 1, "fn": amounts[0]}, "what a false alarm and a miss cost")
 
 
 def _slice_column(draft: Draft) -> str | None:
