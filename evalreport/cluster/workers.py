@@ -160,7 +160,7 @@ def _workerless(name: str) -> RunError:
 
 
 def _check_workers(client: Client, name: str) -> None:
-    # Defined here, it is sent whole, and so runs on a worker that lacks this package.
+    # Defined here, it is sent whole, and so runs where this package is not installed.
     def installed() -> str | None:
         from importlib.metadata import distributions
 
@@ -171,7 +171,8 @@ def _check_workers(client: Client, name: str) -> None:
     except TimeoutError:
         raise _workerless(name) from None
     own = installed()
-    for worker, version in client.run(installed, on_error="ignore").items():
+    versions = {f"The worker {at}": version for at, version in client.run(installed, on_error="ignore").items()}
+    for process, version in (versions | {"The scheduler": client.run_on_scheduler(installed)}).items():
         if version != own:
             has = f"evalreport {version}" if version else "no evalreport"
-            raise RunError(f"The worker {worker} has {has}.\nInstall evalreport[dask]=={own} on every worker.")
+            raise RunError(f"{process} has {has}.\nInstall evalreport[dask]=={own} on every worker and the scheduler.")
