@@ -87,7 +87,8 @@ def test_a_run_leaves_nothing_on_the_cluster(address, config):
 
 
 def test_a_worker_with_another_version(address, monkeypatch, config):
-    monkeypatch.setattr(importlib.metadata, "distributions", lambda **_: [SimpleNamespace(version="9.9")])
+    real, newer = importlib.metadata.distributions, [SimpleNamespace(version="9.9")]
+    monkeypatch.setattr(importlib.metadata, "distributions", lambda **which: newer if which else real())
     with pytest.raises(RunError, match=r"Install evalreport\[dask\]==9.9 on every worker"):
         evalreport.evaluate(config | {"cluster": address})
 
