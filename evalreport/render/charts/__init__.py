@@ -61,21 +61,18 @@ def available(result: Result) -> dict[str, list[dict[str, str]]]:
     return {name: variants for name, chart in registry().items() if (variants := chart.variants(result))}
 
 
-def draw(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Figure:
-    """One chart as a figure, `width` millimetres wide. An option that it needs defaults to its first variant's.
-
-    `points=False` leaves out the operating points and threshold lines, for a page that draws its own.
-    """
-    sheet, _ = _paint(result, name, width, _FIGURE_DPI, points, which)
+def draw(result: Result, name: str, *, width: float = PANEL, **which: str) -> Figure:
+    """One chart as a figure, `width` millimetres wide. An option that it needs defaults to its first variant's."""
+    sheet, _ = _paint(result, name, width, _FIGURE_DPI, which)
     sheet.finish(on_axes=True)
     return sheet.figure
 
 
-def picture(result: Result, name: str, *, width: float = PANEL, points: bool = True, **which: str) -> Picture:
+def picture(result: Result, name: str, *, width: float = PANEL, **which: str) -> Picture:
     """The same chart as a small SVG, with its words."""
     from evalreport.render.charts.svg import DPI, to_svg
 
-    sheet, words = _paint(result, name, width, DPI, points, which)
+    sheet, words = _paint(result, name, width, DPI, which)
     svg = to_svg(sheet.figure, sheet.finish(on_axes=False))
     wide, high = sheet.width, sheet.y
     frames = tuple(
@@ -85,9 +82,7 @@ def picture(result: Result, name: str, *, width: float = PANEL, points: bool = T
     return Picture(svg, width, high / _POINTS, words.title, words.hint, words.alt.strip(), frames)
 
 
-def _paint(
-    result: Result, name: str, width: float, dpi: float, points: bool, which: dict[str, str]
-) -> tuple[Sheet, Words]:
+def _paint(result: Result, name: str, width: float, dpi: float, which: dict[str, str]) -> tuple[Sheet, Words]:
     from evalreport.render.charts.sheet import Sheet
 
     chart = registry().get(name)
@@ -102,7 +97,7 @@ def _paint(
         raise ValueError(f"The chart {name!r} takes {', '.join(options) or 'no options'}, not {unknown[0]}.")
     if which.get("metric", result.primary) not in result.metrics:
         raise ValueError(f"This result has no metric {which['metric']!r}. It has: {', '.join(result.metrics)}.")
-    sheet = Sheet(width * _POINTS, dpi, points, [model["name"] for model in result.models])
+    sheet = Sheet(width * _POINTS, dpi, [model["name"] for model in result.models])
     required = {option: value for option, value in variants[0].items() if options[option]}
     words = chart.paint(sheet, result, **required | which)
     return sheet, words

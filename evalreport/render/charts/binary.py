@@ -26,7 +26,7 @@ from evalreport.render.charts.sheet import Key, Sheet
 from evalreport.render.charts.text import fit
 from evalreport.result import Curve, Histogram, Result, Sweep
 
-_LOW = 90  # the height in points of a plot that each model has one of
+_LOW = 101  # the height in points of a plot that each model has one of
 
 
 def _curves(result: Result) -> list[Curve]:
@@ -93,8 +93,7 @@ def _operating_points(sheet: Sheet, plot: Plot, result: Result, curves: Sequence
         at = value(result, model, x, cls), value(result, model, y, cls)
         if None not in at:
             marked.append(model)
-            if sheet.operating_points or model not in with_curve:
-                plot.add(marks.points(at[:1], at[1:], looks[model], size=6.2), f"{model}: operating point")
+            plot.add(marks.points(at[:1], at[1:], looks[model], size=6.2), f"{model}: operating point")
     keys = model_keys(result, with_curve + marked, marker=bool(marked))
     sheet.legend([replace(key, line=key.label in with_curve or not key.look.featured) for key in keys])
     return with_curve
@@ -144,7 +143,7 @@ def _cut(result: Result, model: str) -> float | None:
 
 def _threshold_line(sheet: Sheet, plot: Plot, result: Result, model: str) -> None:
     cut = _cut(result, model)
-    if cut is not None and sheet.operating_points and plot.x.low <= cut <= plot.x.high:
+    if cut is not None and plot.x.low <= cut <= plot.x.high:
         plot.rules(x=[cut], colour=theme.INK)
         sheet.text(plot.place(cut, 0)[0], plot.top - 4.5, numbers.number(cut), "center")
 
@@ -173,7 +172,7 @@ def cost(sheet: Sheet, result: Result, model: str | None = None) -> Words:
     y = from_zero([top, *(paid for _, paid in chosen.values())], "Cost per row")
     plot = sheet.plot(_threshold_scale(result, sweeps[0]), y)
     plot.lines(series, looks)
-    for name, (cut, paid) in chosen.items() if sheet.operating_points else ():
+    for name, (cut, paid) in chosen.items():
         plot.add(marks.points([cut], [paid], looks[name], size=6.2), f"{name}: operating point")
     sheet.legend(model_keys(result, series))
     return Words(
@@ -193,7 +192,9 @@ def scores(sheet: Sheet, result: Result, model: str) -> Words:
     histograms = {histogram["of"]: histogram for histogram in of_model(_histograms(result), model)}
     look = model_heading(sheet, result, model)
     negative, positive = (cls["name"] for cls in result.classes)
-    up, down = (max(histograms[name]["shares"]) if name in histograms else 0 for name in (positive, negative))
+    # Two models share a scale. Among more, one that gives every row the same score would flatten the rest.
+    alike = _histograms(result) if len(result.models) == 2 else list(histograms.values())
+    up, down = (max((max(h["shares"]) for h in alike if h["of"] == name), default=0) for name in (positive, negative))
     tallest = max(up, down) or 1
     # Each side keeps room for its name beyond the bars.
     extent = Scale(-down - 0.3 * tallest, up + 0.3 * tallest)

@@ -19,7 +19,7 @@ def calibration(sheet: Sheet, result: Result) -> Words:
     titles = ("Predicted probability", "Share that is positive")
     if result.task == "multiclass":
         titles = ("Confidence in the answer", "Share that is right")
-    plot = sheet.plot(unit(titles[0]), unit(titles[1]), square(sheet), columns=True)
+    plot = sheet.plot(unit(titles[0]), unit(titles[1]), min(square(sheet), 124), columns=True)
     plot.guide([0, 1], [0, 1])
     looks, least = theme.looks(result), min(_FEW_ROWS, result.rows // 4)
     series = {model: _pooled(found, least / result.rows) for model, found in bins.items()}

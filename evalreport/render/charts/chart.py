@@ -74,7 +74,9 @@ def singled_out(result: Result, model: str) -> theme.Look:
 
 
 def model_keys(result: Result, models: Iterable[str], *, line: bool = True, marker: bool = True) -> list[Key]:
-    """Legend entries for the featured among these models, and one for all the rest."""
+    """Legend entries for the featured among these models, and one for all the rest. An only model needs none."""
+    if len(result.models) == 1:
+        return []
     looks, drawn = theme.looks(result), set(models)
     keys = [Key(model, looks[model], line, marker) for model in theme.featured(result) if model in drawn]
     if rest := [model for model in looks if model in drawn and not looks[model].featured]:

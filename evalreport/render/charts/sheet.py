@@ -37,11 +37,10 @@ class Key:
 
 
 class Sheet:
-    def __init__(self, width: float, dpi: float, operating_points: bool, models: Sequence[str]) -> None:
+    def __init__(self, width: float, dpi: float, models: Sequence[str]) -> None:
         self.figure = Figure(dpi=dpi, facecolor=theme.PAPER, layout=PlaceHolderLayoutEngine(False, False))
         self.width = width
         self.models = models
-        self.operating_points = operating_points
         self.y = EDGE  # where the next part starts
         self.plots: list[Plot] = []
         self._to_inches = Affine2D()  # known once the height is

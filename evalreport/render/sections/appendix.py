@@ -120,6 +120,8 @@ def provenance(result: Result) -> Iterator[Block]:
     record = result.provenance
     versions = ", ".join(f"{name}\u00a0{version}" for name, version in record["versions"].items())
     commit = [Fact("Commit", record["commit"])] if record["commit"] else []
+    # First, since it can run over a page: at the end, its last lines could have a page to themselves.
+    yield Code("The config", record["config"].strip("\n"))
     yield Facts([Fact("Run", words.date(record["time"])), *commit, Fact("Software", versions)])
     yield Table(
         "Input files",
@@ -137,4 +139,3 @@ def provenance(result: Result) -> Iterator[Block]:
         total=len(record["files"]),
         rest="result.json",
     )
-    yield Code("The config", record["config"].strip("\n"))

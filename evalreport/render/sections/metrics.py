@@ -38,7 +38,7 @@ def _chunks(metrics: Sequence[str], most: int) -> list[Sequence[str]]:
 
 
 def _hint(result: Result) -> str:
-    guess = f"A useful model must beat the blind guess, {words.clip(result.trivial['description'], 120)}."
+    guess = f"The blind guess is what {words.clip(result.trivial['description'], 120)} would score."
     if not result.level:
         return "No intervals were computed, so any difference may be chance. " * (len(result.models) > 1) + guess
     marked = "; “better” and “worse” mark differences from the baseline beyond chance" * (len(result.models) > 1)

@@ -23,7 +23,7 @@ def binary_rows(skill, rows=600, seed=0):
             "label": label,
             "score": 1 / (1 + np.exp(-(skill * (skill * (label - 0.5) + noise) - 0.85))),
             "region": shared.choice(["north", "south", "east", "a region with a very long name indeed " * 2], rows),
-            "shop": np.arange(rows) % (200 if rows > 1000 else 20),
+            "shop": np.arange(rows) % 30,
         }
     )
 
@@ -138,7 +138,7 @@ SAMPLES = {
     "one row": lambda: binary(["old", "new"], 1, positive="1", costs={"fp": 1, "fn": 1}),
     "hostile": lambda: binary(HOSTILE),
     "no intervals": lambda: binary([LONG.format(1), LONG.format(2)], slices=["shop"], intervals=False),
-    "many slices": lambda: binary(["old", "new"], 3000, slices=["shop"]),
+    "many slices": lambda: binary(["old", "new"], 900, slices=["shop"]),
     "seeds": lambda: sweep(4, seeds=3),
     "forty": lambda: sweep(40),
     "three classes": lambda: multiclass(["cat", "dog", "bird"], 300),

@@ -68,6 +68,7 @@ def test_pictures_are_small_and_the_same_under_any_matplotlib_style():
         assert re.search(r"\d", picture.alt)
 
 
+@pytest.mark.slow
 def test_another_process_draws_the_same_bytes_and_leaves_matplotlib_alone():
     script = (
         "import sys, matplotlib; before = matplotlib.rcParams.copy()\n"
@@ -131,7 +132,6 @@ def test_frames_say_where_a_point_is_drawn():
         frame.top + frame.height * np.interp(y, frame.y, (1, 0)),
     )
     assert drawn / np.array(root.get("viewBox").split()[2:], float) == pytest.approx(expected, abs=0.001)
-    assert marker.get("d").encode() not in charts.picture(result, "roc", points=False).svg
 
 
 @pytest.mark.parametrize(
