@@ -90,13 +90,6 @@ def share(value: float | None) -> str:
     return Digits(decimals)(percent) + "%"
 
 
-def p_value(value: float | None) -> str:
-    """0.32, 0.004 or <0.001."""
-    if value is not None and value < 0.001:
-        return "<0.001"
-    return Digits(3 if value is not None and value < 0.1 else 2)(value)
-
-
 def ticks(values: Sequence[float]) -> list[str]:
     """Evenly spaced marks of an axis, with just the digits that tell them apart."""
     if len(values) < 2:

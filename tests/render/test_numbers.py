@@ -55,7 +55,6 @@ def test_a_share_is_never_rounded_to_none_or_all():
 def test_plain_numbers():
     assert list(map(numbers.number, (0.5, 70, 0.216615, -3e-7, 0))) == ["0.5", "70", "0.2166", "−3e−7", "0"]
     assert list(map(numbers.count, (0, 2.5, 1234.5678))) == ["0", "2.50", "1,235"]
-    assert list(map(numbers.p_value, (1e-9, 0.004, 0.321))) == ["<0.001", "0.004", "0.32"]
 
 
 def test_marks_stay_distinct_at_a_large_offset():
