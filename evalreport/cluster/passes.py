@@ -1,9 +1,10 @@
 """What a worker does with one partition's rows, and with what the partitions give together.
 
 Ranks take three passes: sketch the positives, count all rows on the rungs chosen from the sketches, and tally.
+Quantiles and Spearman's interval each add one.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -18,9 +19,10 @@ from evalreport.metrics.sorting import Ranking, sort_sides
 from evalreport.metrics.tally import Tally
 from evalreport.predictions import Rows
 from evalreport.stats.blocks import BLOCKS, few_units
-from evalreport.tasks.batch import Job, Key
+from evalreport.tasks.batch import Batch, Job, Key
 from evalreport.tasks.multiclass import balanced_key, balanced_negatives
 from evalreport.tasks.ranks import quantile_shares
+from evalreport.tasks.regression import crossed_ladders
 
 K = TypeVar("K")
 Place = tuple[int, Key]  # a scope, and one of its rankings
@@ -128,12 +130,27 @@ def settle(whole: Outline, ladders: Mapping[Place, Ladder]) -> Counted:
     return Counted({at: without_empty_rungs(ladder) for at, ladder in ladders.items()}, whole.few, errors)
 
 
-def tally(stage: Stage, rows: Rows, *counted: Counted) -> dict[int, ScopeTally]:
+def cross(stage: Stage, rows: Rows, *counted: Counted) -> dict[Place, Ladder]:
+    """Spearman's interval needs to know, over all partitions, how the rows on each rung rank in the other column."""
+    ladders, crossed = _by_scope(stage, counted), {}
+    for scope, scoped in stage.rows(rows):
+        if len(scoped := weighty(scoped)):
+            batch = Batch(stage.job, scoped, None, scope_rankings(stage.task, stage.job, scoped), ladders.pop(scope))
+            crossed.update({(scope, key): ladder for key, ladder in crossed_ladders(batch).items()})
+    return crossed
+
+
+def _by_scope(stage: Stage, counted: Sequence[Counted]) -> dict[int, dict[Key, Ladder]]:
     ladders: dict[int, dict[Key, Ladder]] = {scope: {} for scope in stage.scopes}
     for some in counted:
         for (scope, key), ladder in some.ladders.items():
             # A copy, so that what is cached on it does not pile up in the worker's memory.
             ladders[scope][key] = replace(ladder)
+    return ladders
+
+
+def tally(stage: Stage, rows: Rows, *counted: Counted) -> dict[int, ScopeTally]:
+    ladders = _by_scope(stage, counted)
     return {
         scope: tally_scope(stage.task, scope_job(stage.job, scope), scoped, counted[0].few[scope], ladders.pop(scope))
         for scope, scoped in stage.rows(rows)

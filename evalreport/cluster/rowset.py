@@ -69,6 +69,9 @@ class ClusterRows:
             stage = Stage(plan.task_name, plan.job, sizes, scopes[start : start + step], keys, BANDS[0])
             starts = range(0, max(len(keys), 1), LADDERS_AT_ONCE)
             counted = [self._ladders(replace(stage, keys=keys[at : at + LADDERS_AT_ONCE])) for at in starts]
+            if plan.task_name == "regression" and plan.job.intervals:
+                crossed = self._merged(partial(passes.cross, stage), passes.added, *counted)
+                counted += self.workers.start([task(partial(passes.Counted, few={}, errors={}), crossed)])
             tallies = self.workers.fetch(self._merged(partial(passes.tally, stage), passes.added, *counted))
             yield from (replace(tallies.pop(scope), banded=self.errors[scope] > 0) for scope in stage.scopes)
 

@@ -1,5 +1,6 @@
 """Each row has a number to predict."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,10 +12,12 @@ from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
 from evalreport.predictions import Output, Rows
 from evalreport.result import Trivial
-from evalreport.tasks.batch import TRUTH, Batch, Rankings
+from evalreport.tasks.batch import TRUTH, Batch, Key, Rankings
 from evalreport.tasks.ranks import quantile_tally
 from evalreport.tasks.residuals import charts, residual_tallies
 from evalreport.tasks.task import Overview, Task
+
+BY_TRUTH, BY_PREDICTION = "ranks by truth", "ranks by prediction"
 
 
 def _predicted(output: Output) -> Array:
@@ -41,29 +44,47 @@ def _ranks(ranked: Ranked) -> Array:
     return ranks
 
 
-def _rank_shifts(batch: Batch, ranked: Ranked, own: Array, other: Array, moments: Array) -> Array:
-    """Each block's pull on Spearman's correlation through the ranks of the rows above its own."""
-    _, _, own_squares, other_squares, products = moments
-    if not own_squares * other_squares or batch.blocks is None:
-        return np.zeros(batch.block_count)
+def _crossed(ranked: Ranked, other_ranks: Array) -> Ladder:
+    """Its ladder, with each rung's sum of the other column's ranks in place of its hits."""
     side = ranked.positives
-    weights = 1 if side.weights is None else side.weights
-    slopes = (other - own * (products / own_squares)).take(side.rows) * weights
-    running = np.append(0, np.cumsum(slopes))
-    edges = running[np.append(ranked.first, len(side))]
-    pulls = ranked.of_positives(running[-1] - (edges[:-1] + edges[1:]) / 2) * weights
+    running = np.append(0, np.cumsum(other_ranks.take(side.rows) * (1 if side.weights is None else side.weights)))
+    return replace(ranked.ladder, hits=np.diff(running[np.append(ranked.first, len(side))]))
+
+
+def crossed_ladders(batch: Batch) -> dict[Key, Ladder]:
+    """Where the rows are only a part of a slice, `Batch.ladders` must also hold these, added up over all parts."""
+    ladders: dict[Key, Ladder] = {}
+    truth = batch.rank((TRUTH, "value"), keep_rows=True)
+    truth_ranks = _ranks(truth)
+    for run in range(len(batch.rows.outputs)):
+        predicted = batch.rank((run, "value"), keep_rows=True)
+        ladders[run, BY_TRUTH] = _crossed(truth, _ranks(predicted))
+        ladders[run, BY_PREDICTION] = _crossed(predicted, truth_ranks)
+    return ladders
+
+
+def _rank_shifts(batch: Batch, key: Key, ranked: Ranked, other: Ladder, other_ranks: Array) -> Array:
+    """Each block's pull on Spearman's correlation through the ranks of the rows above its own."""
+    if batch.blocks is None:
+        return np.zeros(batch.block_count)
+    side, hits, own = ranked.positives, ranked.ladder.hits, ranked.ladder.mid_ranks()
+    own_squares, other_squares = (hits * own**2).sum(), (other.hits * other.mid_ranks() ** 2).sum()
+    if not own_squares * other_squares:
+        return np.zeros(batch.block_count)
+    others = (_crossed(ranked, other_ranks) if batch.ladders is None else batch.ladders[key]).hits
+    slopes = others - hits * own * ((own * others).sum() / own_squares)
+    pulls = ranked.of_positives(np.cumsum(slopes[::-1])[::-1] - slopes / 2)
     scale = np.sqrt(own_squares * other_squares) * ranked.ladder.sides[1]
-    shifts: Array = np.bincount(batch.blocks.take(side.rows), pulls, batch.block_count) / scale
+    weighted = pulls if side.weights is None else pulls * side.weights
+    shifts: Array = np.bincount(batch.blocks.take(side.rows), weighted, batch.block_count) / scale
     return shifts
 
 
-def _spearman_tally(batch: Batch, truth: Ranked, truth_ranks: Array, predicted: Ranked) -> Tally:
+def _spearman_tally(batch: Batch, run: int, truth: Ranked, truth_ranks: Array, predicted: Ranked) -> Tally:
     ranks = _ranks(predicted)
-    sums = _moments(batch, truth_ranks, ranks)
-    moments = sums.sum(axis=0)
-    shifts = _rank_shifts(batch, truth, truth_ranks, ranks, moments)
-    shifts += _rank_shifts(batch, predicted, ranks, truth_ranks, moments[[1, 0, 3, 2, 4]])
-    return Tally({"ranks": sums}, {"rank_shift": 0.0}, {"rank_shift": shifts})
+    shifts = _rank_shifts(batch, (run, BY_TRUTH), truth, predicted.ladder, ranks)
+    shifts += _rank_shifts(batch, (run, BY_PREDICTION), predicted, truth.ladder, truth_ranks)
+    return Tally({"ranks": _moments(batch, truth_ranks, ranks)}, {"rank_shift": 0.0}, {"rank_shift": shifts})
 
 
 def _middle(ladder: Ladder) -> float:
@@ -94,7 +115,7 @@ def tally(batch: Batch) -> list[Tally]:
         output = batch.rows.outputs[run]
         ranked = batch.rank((run, "value"), keep_rows=True)
         tally = batch.by_chunks(partial(_sums, truth_middle, _middle(ranked.ladder)), output)
-        tally += _spearman_tally(batch, ranked_truth, truth_ranks, ranked)
+        tally += _spearman_tally(batch, run, ranked_truth, truth_ranks, ranked)
         distances = batch.rank((run, "distance"), keep_rows=False).ladder
         tally.fixed.update(facts, max_error=distances.span[1], predicted_span=ranked.ladder.span)
         tally.fixed["usual_error"] = float(distances.quantiles(0.995, weighted=True))
