@@ -23,7 +23,7 @@ def binary_rows(skill, rows=600, seed=0):
             "label": label,
             "score": 1 / (1 + np.exp(-(skill * (skill * (label - 0.5) + noise) - 0.85))),
             "region": shared.choice(["north", "south", "east", "a region with a very long name indeed " * 2], rows),
-            "shop": np.arange(rows) % 30,
+            "shop": np.arange(rows) % 60,
         }
     )
 
