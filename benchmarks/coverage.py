@@ -84,7 +84,7 @@ def summary(cells, by):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=900, help="a third as many at 50,000 rows")
+    parser.add_argument("--trials", type=int, default=600, help="a third as many at 50,000 rows")
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--only", default="", help="worlds whose task and name hold this")
     parser.add_argument("--csv", type=Path, help="where to save every cell")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import bdtr
 
-from evalreport.metrics.metric import Array
+from evalreport.metrics.metric import SURE_MEAN, Array
 from evalreport.stats.jackknife import Spread, jackknife, jackknife_bias
 from evalreport.stats.sample import Sample
 
@@ -84,6 +84,12 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
 
     reach, shaky = spread.reach(level), sample.shaky
     low, high = np.minimum(centre - reach, change), np.maximum(centre + reach, change)
+    # Where a named test can be trusted and finds a difference, the interval must not say otherwise.
+    found = (p < 1 - level) & ((method == "McNemar") | (method == "DeLong") & (sample.evidence[models] >= SURE_MEAN))
+    low, high = (
+        np.where(found & (change > 0), np.maximum(low, 0), low),
+        np.where(found & (change < 0), np.minimum(high, 0), high),
+    )
     if sample.metric.kind == "share":
         low, high = np.maximum(low, -1), np.minimum(high, 1)
     return Difference(low, high, low, high, spread.df, p, tail_p, method, shaky[models] | shaky[against])
@@ -94,6 +100,10 @@ def _doubt(sample: Sample, models: Array, against: Array) -> Spread:
         each = 0.5 * (sample.fixed("slope")[:, None] / sample.evidence) ** 2
     elif sample.metric.interval == "cost":
         each = sample.unseen_costs.variance / 2
+    elif sample.metric.interval == "auc":
+        # Near 1, few rows are ranked wrongly, so one more is unlikely to move it far.
+        room = 4 * sample.value * (1 - sample.value) + 2 / sample.evidence
+        each = np.minimum(room, DOUBT["auc"]) / sample.evidence**2
     elif sample.metric.interval in DOUBT:
         each = DOUBT[sample.metric.interval] / sample.evidence**2
     else:

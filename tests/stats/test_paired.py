@@ -90,3 +90,10 @@ def test_the_same_difference_in_every_row_needs_rows_enough(rows, outcome):
         name: pd.DataFrame({"label": np.zeros(rows), "prediction": error}) for name, error in (("a", 1), ("b", 3))
     }
     assert evaluate("regression", models).comparison("b", "mae")["outcome"] == outcome
+
+
+def test_an_interval_does_not_contradict_a_named_test():
+    for seed in range(30):
+        result = evaluate("binary", binary_frames(rows=600, seed=seed, separations=(1.6, 1.8)))
+        for row in (result.comparison("new", metric) for metric in ("roc_auc", "accuracy")):
+            assert row["outcome"] != "better" or row["low"] >= 0
