@@ -22,7 +22,7 @@ from benchmarks.timing import EVALREPORT, Timing, median_of, time_process, time_
 PEERS = Path(__file__).parent / "peers"
 PACKAGES = {
     "evidently": ["evidently>=0.7,<0.8", "pandas<3.1"],
-    "rapidstats": ["rapidstats>=0.4,<0.5", "polars<2", "numpy"],
+    "rapidstats": ["rapidstats>=0.4,<0.5", "polars<2", "numpy", "pyarrow"],
 }
 TIMED_RESAMPLES = 50
 

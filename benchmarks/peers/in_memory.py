@@ -3,9 +3,10 @@
 Imports, loading and a first call on a few rows are not timed, for any of them.
 """
 
-import resource
+import re
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -50,11 +51,16 @@ def evalreport(columns, intervals):
     return lambda: evalreport.evaluate(config).estimates
 
 
+def gigabytes(field):
+    """From Linux's own count, since getrusage's peak starts at the parent process's."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+
+
 job, file, *arguments = sys.argv[1:]
 prepare, columns = {f.__name__: f for f in (rapidstats, sklearn, evalreport)}[job], dict(np.load(file))
 few = {"label": np.arange(60) % 6} | {f"p_{k}": np.full(60, 1 / 6) for k in range(6)}
 prepare({name: column[:100] for name, column in columns.items()} if "score" in columns else few, *arguments)()
 work = prepare(columns, *arguments)
-before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+before, start = gigabytes("VmRSS"), time.perf_counter()
 work()
-print(time.perf_counter() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e6)
+print(time.perf_counter() - start, gigabytes("VmHWM") - before)

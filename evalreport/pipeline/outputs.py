@@ -14,7 +14,7 @@ from evalreport.tracking.summary import RunSummary
 
 Made = tuple[dict[str, bytes], list[RunError]]
 
-_CHART_IMPORTS = ["matplotlib.figure", "matplotlib.backends.backend_svg", "evalreport.render.document"]
+_CHART_IMPORTS = ["matplotlib.figure", "evalreport.render.document"]
 
 
 def slow_imports(formats: Sequence[str]) -> list[str]:
