@@ -54,6 +54,8 @@ def second_core(imports: Sequence[str]) -> Iterator[SecondCore | None]:
     from multiprocessing.connection import Pipe
 
     here, there = Pipe()
+    # The child never sees Ctrl-C, not even while it starts: this process ends it.
+    unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     child = os.fork()
     if child == 0:
         try:
@@ -64,6 +66,7 @@ def second_core(imports: Sequence[str]) -> Iterator[SecondCore | None]:
     there.close()
     with here, ThreadPoolExecutor(1) as calls:
         try:
+            signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
             yield SecondCore(here, calls)
         finally:
             os.kill(child, signal.SIGKILL)  # it writes no files, so nothing is cut short
@@ -72,7 +75,6 @@ def second_core(imports: Sequence[str]) -> Iterator[SecondCore | None]:
 
 def _serve(pipe: Connection, imports: Sequence[str]) -> None:
     """Ends with an error from the pipe once the first process is gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     for module in imports:
         # If it matters, it fails again in the call, where it is explained.
         with suppress(Exception), redirect_stdout(None), redirect_stderr(None):

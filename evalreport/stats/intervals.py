@@ -68,10 +68,11 @@ def _average(sample: Sample, level: float) -> Interval:
 
 
 def _gap(sample: Sample, level: float) -> Interval:
-    """Noise alone opens a gap, so the truth more often lies below the value, and the more so near 0."""
-    interval = _bounded(sample, level)
-    allowance = interval.se * np.fmin(2.5, 12 * interval.se / sample.value)
-    return replace(interval, low=np.maximum(interval.low - allowance, 0))
+    """Not Wilson's, since a gap near 0 varies no less than any other."""
+    seen = _spread(sample)
+    spread = seen + Spread.known(1 / sample.evidence**2)
+    low, high = sample.value - spread.reach(level) - sample.gap_by_noise, sample.value + spread.reach(level)
+    return Interval(np.maximum(low, 0), np.minimum(high, 1), seen.se, spread.df, "jackknife")
 
 
 def _on_scale(

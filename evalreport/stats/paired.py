@@ -70,7 +70,9 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
     if recipe not in DOUBT:
         # A few rows may all differ by the same amount. That shows no variance, but proves no more than a sign test.
         spread += Spread(np.square(2 * change / sample.evidence[models]), np.full_like(change, left_out.shape[1] - 1))
-    p = tail_p = spread.p(np.where(centre * change <= 0, 0, centre))
+    least, most = centre - sample.gap_by_noise[models], centre + sample.gap_by_noise[against]
+    nearest = np.where(change > 0, least, most)
+    p = tail_p = spread.p(np.where(nearest * change <= 0, 0, nearest))
 
     if sample.delong is not None:
         # It has nothing to go on with a single row of a kind, or where the rows show no variance.
@@ -83,7 +85,7 @@ def _test(sample: Sample, models: Array, against: Array, level: float, sign: int
         method += ", with the spread between trainings"
 
     reach, shaky = spread.reach(level), sample.shaky
-    low, high = np.minimum(centre - reach, change), np.maximum(centre + reach, change)
+    low, high = np.minimum(least - reach, change), np.maximum(most + reach, change)
     # Where a named test can be trusted and finds a difference, the interval must not say otherwise.
     found = (p < 1 - level) & ((method == "McNemar") | (method == "DeLong") & (sample.evidence[models] >= SURE_MEAN))
     low, high = (

@@ -142,6 +142,14 @@ class Sample:
         """A few positives may all be found by luck, and then show nothing of what a miss would cost."""
         return Spread.known(self.by_model(self._by_training(stakes))[:, 0] / self.evidence**2)
 
+    @cached_property
+    def gap_by_noise(self) -> Array:
+        """Noise alone opens a gap, so the truth may lie this much further below the value, and the more so near 0."""
+        if self.metric.interval != "gap":
+            return np.zeros_like(self.value)
+        allowance: Array = self.spread.se * np.fmin(2.5, 12 * self.spread.se / self.value)
+        return allowance
+
     def fixed(self, part: str) -> Array:
         """A fact that was tallied with the value, for each model."""
         return self.by_model(np.array([tally.fixed[f"{self.metric.name} {part}"] for tally in self.tallies]))

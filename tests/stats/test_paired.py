@@ -97,3 +97,14 @@ def test_an_interval_does_not_contradict_a_named_test():
         result = evaluate("binary", binary_frames(rows=600, seed=seed, separations=(1.6, 1.8)))
         for row in (result.comparison("new", metric) for metric in ("roc_auc", "accuracy")):
             assert row["outcome"] != "better" or row["low"] >= 0
+
+
+def test_noise_in_many_bins_does_not_make_a_calibrated_model_worse():
+    rng, worse = np.random.default_rng(0), 0
+    for _ in range(20):
+        score = rng.random(3000)
+        frame = pd.DataFrame({"label": rng.random(3000) < score, "score": score})
+        result = evaluate("binary", {"constant": frame.assign(score=0.5), "sharp": frame})
+        worse += result.comparison("sharp", "ece")["outcome"] == "worse"
+        assert result.estimate("constant", "ece")["high"] < 0.05
+    assert worse <= 1
