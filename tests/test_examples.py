@@ -45,3 +45,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_a_teams_own_section_is_listed_in_the_contents(tmp_path):
+    evalreport.write(
+        evalreport.evaluate(ROOT / "config/team_report.yaml", history=tmp_path), tmp_path, formats=["html"]
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert '<a href="#rollout"><b>6</b> Roll-out</a>' in page
+    assert "Start with a tenth of the mailboxes" in page

@@ -18,10 +18,11 @@ CHANCE = {"roc_auc": 0.5, "roc_auc_macro": 0.5, "mcc": 0.0, "pearson": 0.0}
 def notes(result: Result, policies: Sequence[Policy], from_inputs: Sequence[str]) -> list[str]:
     return [
         *_unmet_rules(result, policies),
-        *_dropped(result),
         *_worse_than_chance(result),
         *_trivial(result),
+        *_worse_on_another_metric(result),
         *_hidden_by_the_total(result),
+        *_dropped(result),  # page 1 counts these in any case
         *_optimistic(result),
         *_invalid(result),
         *_dominated(result),
@@ -118,6 +119,28 @@ def _hidden_by_the_total(result: Result) -> Iterator[str]:
             and worse > len(of_slices) / 2
         ):
             yield f"“{model}” is better overall but worse in most slices of {columns}: {worse} of {len(of_slices)}."
+
+
+def _worse_on_another_metric(result: Result) -> Iterator[str]:
+    """Slices are ranked on the primary, which may not show a loss that another main metric does."""
+    if not result.level or any(row["outcome"] == "worse" for row in result.regressions):
+        return
+    main = [name for name in result.shown if not result.metrics[name]["measure"]]
+    # Allowing for the metrics tried as well as the slices.
+    bar = (1 - result.level) / max(len(main), 1)
+    losses = [
+        (row["p_adjusted"], row)
+        for row in result.comparison_rows
+        if row["slice"] and row["outcome"] == "worse" and row["metric"] in main and not row["class"]
+        if row["p_adjusted"] is not None and row["p_adjusted"] < bar
+        # A trade-off made everywhere is in the main table already.
+        if (overall := result.comparison(row["model"], row["metric"])) and overall["outcome"] != "worse"
+    ]
+    if losses:
+        _, row = min(losses, key=lambda loss: loss[0])
+        where = ", ".join(f"{column}: {value or '(blank)'}" for column, value in (row["slice"] or {}).items())
+        label = result.metrics[row["metric"]]["label"]
+        yield f"{label} of “{row['model']}” is worse in “{where}”, by more than chance explains."
 
 
 def _optimistic(result: Result) -> Iterator[str]:

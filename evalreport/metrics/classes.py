@@ -56,8 +56,12 @@ def family(metric: Metric, micro: bool) -> list[Metric]:
         average(metric, lambda support: support),
         lambda t: t["support"].sum(axis=-1),
     )
+    # Average precision on two or three positives is biased upward by more than the jackknife sees.
+    sure_from = 50 if metric is scores.AVERAGE_PRECISION else 0
     members = [replace(metric, per_class=True)]
-    members += [replace(mean, interval="average", undefined=NO_CLASS) for mean in (macro, weighted)]
+    members += [
+        replace(mean, interval="average", undefined=NO_CLASS, sure_from=sure_from) for mean in (macro, weighted)
+    ]
     if micro:
         formula = pooled(metric.formula) if metric.needs == "decisions" else tallied(f"{metric.name}_micro")
         evidence = pooled(metric.evidence) if metric.interval == "rate" else weighted.evidence

@@ -69,7 +69,7 @@ def _sweep(batch: Batch, run: int, _: int, ranked: Ranked, __: Curve | None) -> 
     output, costs = batch.rows.outputs[run], batch.rows.costs
     assert output.scores is not None
     steps = _steps(output.scale, ranked.ladder.span)
-    cuts = np.append(steps if output.scale == "logit" else steps.astype(output.scores.dtype), np.inf)
+    cuts = np.append(steps, np.inf).astype(np.float64 if output.scale == "logit" else output.scores.dtype)
     extras = {}
     for name, side in (("fp", ranked.negatives), ("fn", ranked.positives)):
         places = np.searchsorted(scoring.in_threshold_units(side.values, output.scale), cuts)

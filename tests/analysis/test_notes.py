@@ -17,6 +17,17 @@ def test_giving_up_accuracy_to_save_cost_is_no_failing():
     assert "not beat" not in evaluate("binary", frames, costs={"fp": 1, "fn": 50}).notes[0]
 
 
+def test_a_slice_that_is_worse_on_another_main_metric_than_the_primary_is_named():
+    frames = binary_frames(rows=3000, prevalence=0.5, separations=(1, 1.6))
+    # Shrinking a slice's scores keeps its ranking, and loses its recall.
+    frames["new"].loc[frames["new"].region == "b", "score"] *= 0.55
+    result = evaluate("binary", frames, slices=["region"], metrics=["recall"])
+    assert not result.regressions
+    assert evaluate("binary", frames, slices=["region"], metrics=["accuracy"]).notes == [
+        "Accuracy of “new” is worse in “region: b”, by more than chance explains."
+    ]
+
+
 def test_balanced_classes_and_good_models_need_no_note():
     assert evaluate("binary", binary_frames(prevalence=0.5)).notes == []
 

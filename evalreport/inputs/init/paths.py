@@ -1,9 +1,9 @@
 """Which of the named files are the truth, which are models, and whether they form a sweep."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from evalreport.errors import InputError
@@ -111,7 +111,8 @@ def _short_names(paths: list[str]) -> list[str]:
 
 
 def _common_start(texts: list[str]) -> str:
-    return os.path.commonprefix(texts)  # noqa: RUF071 (by character is meant)
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    return "".join(letters[0] for letters in shared)
 
 
 def _common_ends(paths: list[str]) -> tuple[str, list[str], str]:
