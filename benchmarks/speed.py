@@ -44,7 +44,8 @@ class Race:
         limited = self.gigabytes < inf
         ours = f"{self.ours.seconds:.2f} s" + f", {self.ours.gigabytes:.1f} GB" * limited
         goal = f"{self.goal:g}×" + f", {self.gigabytes:g} GB" * limited + " (missed)" * (not self.met)
-        ratio = f"{self.theirs.seconds / self.ours.seconds:.3g}×"
+        times = self.theirs.seconds / self.ours.seconds
+        ratio = f"{times:,.{int(times < 100)}f}×"
         return f"| {self.work} | {self.peer} | {self.theirs.seconds:.2f} s | {ours} | **{ratio}** | {goal} |"
 
 

@@ -106,9 +106,9 @@ def list_chunks(feeds: Sequence[Feed], memory: float) -> list[Chunk]:
 
 
 def _row_groups(file: locations.Part) -> list[tuple[locations.Part, int]]:
-    """None where the file cannot be split. If it is damaged, the worker that reads it says so."""
+    """None where the file cannot be split, or its server gives no ranges. A worker that cannot read it says why."""
     if file.suffix in parquet.SUFFIXES and not file.compression:
-        with suppress(OSError, pa.ArrowException):
+        with suppress(EvalReportError, OSError, pa.ArrowException):
             return parquet.row_groups(file)
     return []
 

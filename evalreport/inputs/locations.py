@@ -81,7 +81,7 @@ class Part:
             with self.open() as packed:
                 yield pa.BufferReader(packed.read())
         elif remote.is_url(self.address):
-            with remote.open_url(self.address, self.name) as file:
+            with remote.RemoteFile(self.address, self.name) as file:
                 yield pa.PythonFile(file, "r")
         else:
             with pa.OSFile(self.address) as file:

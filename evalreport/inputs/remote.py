@@ -1,11 +1,12 @@
 """Files behind URLs. A library's own error text may hold the URL's secrets, so it is never passed on."""
 
+import io
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from evalreport.config.secrets import mask_secrets
 from evalreport.errors import EvalReportError, InputError, RunError
@@ -73,13 +74,25 @@ def download(url: str, name: str, folder: Path) -> Path:
     return copy
 
 
-@contextmanager
-def open_url(url: str, name: str) -> Iterator[IO[bytes]]:
-    with _explained(name):
-        system, path = _connect(url)
-        file = system.open(path)
-    with file:
-        yield file
+class RemoteFile(io.RawIOBase):
+    """Read by ranges. A request that fails on the way must not pass for a damaged file."""
+
+    def __init__(self, url: str, name: str) -> None:
+        self._name = name
+        with _explained(name):
+            system, path = _connect(url)
+            self._file = system.open(path)
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        with _explained(self._name):
+            return bytes(self._file.read(size))
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with _explained(self._name):
+            return int(self._file.seek(offset, whence))
 
 
 def _connect(url: str) -> tuple[Any, str]:
@@ -90,7 +103,9 @@ def _connect(url: str) -> tuple[Any, str]:
         import aiohttp
 
         timeout = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=_READ_SECONDS)
-        options |= {"client_kwargs": {"timeout": timeout, "trust_env": True}}
+        # Left alone, aiohttp rewrites escapes such as %3D, also in a redirect, and that breaks a URL's signature.
+        options["encoded"] = url.isascii() and " " not in url
+        options["client_kwargs"] = {"timeout": timeout, "trust_env": True, "requote_redirect_url": False}
     system, path = fsspec.core.url_to_fs(url, **options)
     return system, path
 

@@ -1,5 +1,9 @@
 """Layouts of files and faults in them, against the same config on one machine."""
 
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +49,17 @@ def test_one_large_file_is_split_by_row_groups(address, tmp_path, shuffles, grou
     assert len(chunks.list_chunks(chunks.list_feeds(load(config)), 2e9)) >= 10
     assert_same(*both(address, **config))
     assert bool(shuffles) == shuffled
+
+
+def test_parquet_from_a_server_that_gives_no_ranges(address, tmp_path):
+    rng = np.random.default_rng(0)
+    for name, frame in binary_frames(ROWS).items():  # too large for the footer's request to start at the first byte
+        frame.assign(unused=[rng.bytes(100) for _ in frame.id]).to_parquet(tmp_path / f"{name}.pq", row_group_size=250)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        models = {name: f"http://127.0.0.1:{server.server_port}/{name}.pq" for name in ("old", "new")}
+        assert_same(*both(address, task="binary", models=models))
+        server.shutdown()
 
 
 def test_a_truth_file_csv_parts_and_rows_left_out(address, tmp_path):

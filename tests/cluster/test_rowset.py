@@ -145,6 +145,12 @@ def test_many_distinct_scores_stay_within_the_stated_bound(address, tmp_path):
 
 
 @pytest.mark.usefixtures("larger_partitions")
+def test_one_positive_in_a_thousand(address, tmp_path):
+    models = save_models(binary_frames(150_000, prevalence=0.001), tmp_path, parts=5)
+    assert_same(*both(address, task="binary", models=models, slices=["region"]))
+
+
+@pytest.mark.usefixtures("larger_partitions")
 def test_many_distinct_scores_of_classes(address, tmp_path):
     models = save_models(class_frames("multiclass", 60_000, classes=3), tmp_path)
     assert_within_bound(*both(address, task="multiclass", models=models, **LOGITS))

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from evalreport.config import load
@@ -20,6 +21,7 @@ from evalreport.inputs.sources import read_part
 from tests.inputs.reading import CLEAN, KINDS, ROWS, read, refusal, rows
 
 SECRET = "hunter2"
+ESCAPED = "/day%3D1/a%27b.csv?who=me%40here&at=12%3A00&sig=a%2Fb%2Bc%3D"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -32,7 +34,9 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(b'{"rate": 0.10}')
             return
         name = self.path[1:].partition(".")[0]
-        self.send_response(int(name) if name.isdigit() else 200 if SECRET in self.path else 403)
+        signed = SECRET in self.path or self.path == ESCAPED
+        self.send_response(int(name) if name.isdigit() else 200 if signed else 403)
+        self.send_header("Location", ESCAPED)
         self.send_header("Content-Length", str(len(CLEAN) + 9 * (name == "cut")))
         self.end_headers()
         self.wfile.write(CLEAN.encode())
@@ -115,6 +119,12 @@ def test_a_signed_url_is_read_and_its_secrets_are_not_kept(web):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("path", [ESCAPED, "/302.csv", f"/année 1.csv?sig={SECRET}"])
+def test_a_url_keeps_the_escapes_that_were_signed(web, path):
+    assert rows(read(None, f"http://{web}{path}")) == ROWS
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "kind", "expected"),
     [
@@ -181,6 +191,15 @@ def test_s3_row_groups(bucket):
     (part,) = list_parts("s3://nightly/groups", None)
     assert part.size == len(stored.getvalue())
     assert rows(read_part(row_groups(part)[1][0], FileKeys(), KINDS.get)) == ROWS[2:]
+
+
+@pytest.mark.slow
+def test_s3_refusing_an_open_file_is_not_called_damage(bucket, monkeypatch):
+    bucket.put_object(Key="expiring/a.parquet", Body=pd.DataFrame(ROWS, columns=list(KINDS)).to_parquet())
+    (part,) = list_parts("s3://nightly/expiring", None)
+    with part.open_seekable() as file:
+        monkeypatch.setattr("moto.settings.INITIAL_NO_AUTH_ACTION_COUNT", 0)
+        assert "a.parquet: access was refused" in refusal(lambda: pq.read_metadata(file))
 
 
 @pytest.mark.slow

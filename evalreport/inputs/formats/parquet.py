@@ -22,7 +22,9 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
         names = [field.name for field in schema if any(map(want, leaf_names(field)))]
         coded = [f.name for f in schema if values.is_text(f.type) and want(tidy_name(f.name)) == "category"]
         groups = range(metadata.num_row_groups) if part.row_groups is None else part.row_groups
-        reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=coded, pre_buffer=False)
+        reader = pq.ParquetFile(
+            file, metadata=metadata, read_dictionary=coded, pre_buffer=False, page_checksum_verification=True
+        )
         table = reader.read_row_groups(groups, names) if groups else reader.read(names)
     start = sum(metadata.row_group(group).num_rows for group in range(groups[0])) if groups else 0
     header = [name for field in schema for name in leaf_names(field)]

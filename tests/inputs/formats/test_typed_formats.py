@@ -84,6 +84,13 @@ def test_parquet_reads_only_wanted_columns_and_keeps_long_ids(tmp_path):
     assert table.ids("id").to_pylist() == stored["id"]
 
 
+def test_a_parquet_value_that_fails_its_checksum_is_refused(tmp_path):
+    stored = FRAME.to_parquet(compression=None, write_statistics=False, write_page_checksum=True)
+    flipped = stored.replace(np.float64(0.25).tobytes(), np.float64(0.75).tobytes())
+    assert rows(saved(tmp_path, stored, "a.parquet")) == ROWS
+    assert "a.parquet: the file is damaged" in refusal(lambda: saved(tmp_path, flipped, "a.parquet"))
+
+
 def test_row_groups_can_be_read_in_another_process(tmp_path):
     FRAME.drop(columns="id").set_axis(pd.RangeIndex(1, 4, name="id")).to_parquet(tmp_path / "a.pq", row_group_size=2)
     groups = pickle.loads(pickle.dumps(parquet.row_groups(list_parts("a.pq", tmp_path)[0])))
