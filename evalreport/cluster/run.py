@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from operator import add
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from evalreport.analysis.plan import make_plan
 from evalreport.analysis.rowset import LocalRows, RowSet
 from evalreport.cluster.memory import check_fits
@@ -28,6 +30,7 @@ def open_rows(config: Config) -> Iterator[tuple[Predictions, RowSet]]:
     else:
         check_fits(config)
         predictions, rows = read_predictions(config)
+        pa.default_memory_pool().release_unused()  # the sorts take theirs from numpy, not from what Arrow keeps
         yield predictions, LocalRows(rows)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from evalreport.metrics.ladder import Ladder, Ranked
 from evalreport.metrics.metric import Array
+from evalreport.metrics.sorting import Side
 
 CURVE_POINTS = 48
 STRETCH = 1 << 15  # rungs whose temporary arrays fit the processor's cache
@@ -73,39 +74,48 @@ class Curve:
         auc, precision, _ = (sums / sums[2]).tolist()
         return {"roc_auc": auc, "average_precision": precision, "ks": float(abs(self._widest_gap[0]))}
 
-    def outranked(self, ranked: Ranked) -> Array:
+    def outranked(self, ranked: Ranked, first_rung: int = 0) -> Array:
         """For each negative row, the share of positives that beat it, a tie counting half."""
-        beating = np.append(self.ladder.found / self.ladder.found[0], 0)
+        count, found = len(ranked.first) + 1, self.ladder.found
+        beating = np.append(found[first_rung : first_rung + count] / found[0], 0)[:count]
         strictly = ranked.of_negatives(beating, past_ties=True)
         if ranked.above is ranked.not_below:
             return strictly
         halfway: Array = (strictly + ranked.of_negatives(beating, past_ties=False)) / 2
         return halfway
 
-    def pulls(self, ranked: Ranked, name: str) -> Iterator[Array]:
-        """For the negatives, then the positives, in their order, for each unit of weight."""
-        ladder, value, whole = self.ladder, self.values[name], _Stretch(self.ladder, slice(None))
+    def pulls(self, ranked: Ranked, with_ks: bool) -> Iterator[tuple[Side, dict[str, Array]]]:
+        """Some negatives or positives at a time, and their pulls on each metric for each unit of weight."""
+        ladder, auc, average = self.ladder, self.values["roc_auc"], self.values["average_precision"]
         # With n − 1 in place of n, the squares of AUC's pulls sum to DeLong's variance.
         per_negative, per_positive = np.sqrt(ladder.counts / np.maximum(ladder.counts - 1, 1)) / ladder.sides
-        if name == "roc_auc":
-            yield (self.outranked(ranked) - value) * per_negative
-            yield ranked.of_positives((whole.beaten - value) * per_positive)
-        elif name == "average_precision":
+        gap, widest, above = self._widest_gap
+        sign, fpr = np.copysign(1, gap), 1 - (ladder.up_to if above else ladder.below)[widest] / ladder.sides[0]
+        reached = diluted = np.zeros(1)
+        for stretch in self._stretches():
+            part, start, precision = ranked.between(stretch.rungs), stretch.rungs.start, stretch.precision
             # A row also changes the precision at every rung that it reaches.
-            reach, precision = ladder.hits / whole.flagged, whole.precision
-            diluted = np.cumsum(reach * precision)
-            yield ranked.of_negatives(
-                np.append(0, -diluted * (per_negative * ladder.sides[0] / ladder.sides[1])), past_ties=True
-            )
-            yield ranked.of_positives((precision - value + np.cumsum(reach) - diluted) * per_positive)
-        else:
-            gap, rung, above = self._widest_gap
-            sign = np.copysign(1, gap)
-            fpr = 1 - (ladder.up_to if above else ladder.below)[rung] / ladder.sides[0]
-            cut = (ranked.above if above else ranked.not_below)[rung]
-            yield np.repeat(sign * per_negative * (fpr - np.arange(2)), [cut, len(ranked.negatives) - cut])
-            cut = ranked.first[rung + above] if rung + above < len(ranked.first) else len(ranked.positives)
-            yield np.repeat(sign * per_positive * (np.arange(2) - fpr - gap), [cut, len(ranked.positives) - cut])
+            reach = ladder.hits[stretch.rungs] / stretch.flagged
+            reached = np.cumsum(np.append(reached[-1], reach))
+            diluted = np.cumsum(np.append(diluted[-1], reach * precision))
+            of_negatives = {
+                "roc_auc": (self.outranked(part, start) - auc) * per_negative,
+                "average_precision": part.of_negatives(
+                    -diluted * (per_negative * ladder.sides[0] / ladder.sides[1]), past_ties=True
+                ),
+            }
+            of_positives = {
+                "roc_auc": part.of_positives((stretch.beaten - auc) * per_positive),
+                "average_precision": part.of_positives((precision - average + (reached - diluted)[1:]) * per_positive),
+            }
+            if with_ks:
+                rungs = np.arange(start, start + len(reached))
+                of_negatives["ks"] = part.of_negatives(sign * per_negative * (fpr - (rungs > widest)), not above)
+                of_positives["ks"] = part.of_positives(
+                    sign * per_positive * ((rungs >= widest + above) - fpr - gap)[:-1]
+                )
+            yield part.negatives, of_negatives
+            yield part.positives, of_positives
 
     def points(self) -> Array:
         """Enough points to draw it, from the highest threshold down: rows of FPR, recall and precision."""

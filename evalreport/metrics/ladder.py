@@ -78,6 +78,18 @@ class Ranked:
     not_below: Array
     above: Array
 
+    def between(self, rungs: slice) -> "Ranked":
+        """Only these rungs, and the rows from the first up to the next rung. Rows beneath all go with the lowest."""
+        if rungs.start == 0 and rungs.stop >= len(self.first):
+            return self
+        negatives, positives = (
+            slice(edges[rungs.start] if rungs.start else 0, edges[rungs.stop] if rungs.stop < len(edges) else None)
+            for edges in (self.not_below, self.first)
+        )
+        first, not_below = self.first[rungs] - positives.start, self.not_below[rungs] - negatives.start
+        above = not_below if self.above is self.not_below else self.above[rungs] - negatives.start
+        return Ranked(self.negatives[negatives], self.positives[positives], self.ladder, first, not_below, above)
+
     def of_positives(self, by_rung: Array) -> Array:
         """Gives each positive row its rung's value."""
         if self.ladder.rungs.scores is self.positives.values:

@@ -28,6 +28,9 @@ class Side:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __getitem__(self, part: slice) -> "Side":
+        return Side(self.values[part], self.rows[part], None if self.weights is None else self.weights[part])
+
     @cached_property
     def _running(self) -> Array:
         assert self.weights is not None
@@ -45,22 +48,27 @@ def sort_sides(ranking: Ranking, keep_rows: bool) -> tuple[Side, Side]:
     """The negatives, then the positives."""
     values, positive, weights = np.asarray(ranking.values, np.float64), ranking.positive, ranking.weights
     if not keep_rows and weights is None:
-        parts = (
-            (np.zeros(0), values.copy())
-            if positive is None
-            else (values.compress(~positive), values.compress(positive))
-        )
+        parts = (np.zeros(0), values.copy()) if positive is None else _parted(values, positive)
         for part in parts:
             part.sort()
         unknown = np.zeros(0, np.intp)
         return Side(parts[0], unknown, None), Side(parts[1], unknown, None)
     order, ordered = argsort(values, positive)
     split = 0 if positive is None else len(values) - np.count_nonzero(positive)
-    negatives, positives = (
-        Side(ordered[part], order[part], None if weights is None else weights[order[part]])
-        for part in (slice(split), slice(split, None))
-    )
-    return negatives, positives
+    both = Side(ordered, order, None if weights is None else weights[order])
+    return both[:split], both[split:]
+
+
+def _parted(values: Array, positive: Array, step: int = 1 << 16) -> tuple[Array, Array]:
+    """A few rows at a time, since `compress` first lists the places that it takes, which doubles the memory."""
+    both, ends = np.empty_like(values), [0, len(values) - np.count_nonzero(positive)]
+    for start in range(0, len(values), step):
+        flags = positive[start : start + step]
+        for side, chosen in enumerate((~flags, flags)):
+            some = values[start : start + step].compress(chosen)
+            both[ends[side] : ends[side] + len(some)] = some
+            ends[side] += len(some)
+    return both[: ends[0]], both[ends[0] :]
 
 
 def argsort(values: Array, last: Array | None = None) -> tuple[Array, Array]:

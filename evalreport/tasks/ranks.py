@@ -30,16 +30,12 @@ def curve_tally(
         return Tally(fixed=fixed), None
     pulls = {name: np.zeros(block_count) for name in names}
     by_row = np.zeros(len(blocks)) if paired else None
-    if curve:
-        sides = (ranked.negatives, ranked.positives)
-        ordered_blocks = [blocks.take(side.rows).astype(np.intp) for side in sides]
-        for name in names:
-            for side, side_blocks, pull in zip(sides, ordered_blocks, curve.pulls(ranked, name), strict=True):
-                pulls[name] += np.bincount(
-                    side_blocks, pull if side.weights is None else pull * side.weights, block_count
-                )
-                if by_row is not None and name == "roc_auc":
-                    by_row[side.rows] = pull
+    for side, of_rows in curve.pulls(ranked, with_ks="ks" in names) if curve else ():
+        side_blocks = blocks.take(side.rows).astype(np.intp)
+        for name, pull in of_rows.items():
+            pulls[name] += np.bincount(side_blocks, pull if side.weights is None else pull * side.weights, block_count)
+        if by_row is not None:
+            by_row[side.rows] = of_rows["roc_auc"]
     return Tally(fixed=fixed, pulls=pulls), by_row
 
 

@@ -15,20 +15,21 @@ def ks(y, p, sample_weight):
 REFERENCES = {"roc_auc": sk.roc_auc_score, "average_precision": sk.average_precision_score, "ks": ks}
 
 
-@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize(
+    ("direction", "digits", "stretch"), [(1, 0, 99), (-1, 0, 99), (1, 0, 2), (-1, 0, 1), (1, 9, 3)]
+)
 @pytest.mark.parametrize("name", REFERENCES)
-def test_a_rows_pull_is_the_derivative_by_its_weight(name, direction):
+def test_a_rows_pull_is_the_derivative_by_its_weight(monkeypatch, name, direction, digits, stretch):
+    monkeypatch.setattr("evalreport.metrics.curves.STRETCH", stretch)
     rng = np.random.default_rng(0)
     y, w = rng.random(24) < 0.4, rng.gamma(2, size=24)
-    p = (direction * y + rng.normal(size=24)).round()
-    ranked = place(*sort_sides(Ranking(p, y, w), keep_rows=True))
-    pulls = Curve(ranked.ladder).pulls(ranked, name)
+    p = (direction * y + rng.normal(size=24)).round(digits)
+    ranked, pulls = place(*sort_sides(Ranking(p, y, w), keep_rows=True)), np.zeros(24)
+    for side, of_rows in Curve(ranked.ladder).pulls(ranked, with_ks=True):
+        pulls[side.rows] += of_rows[name]
     value = REFERENCES[name](y, p, sample_weight=w)
-    for side, pull in zip((ranked.negatives, ranked.positives), pulls, strict=True):
-        slopes = [
-            (REFERENCES[name](y, p, sample_weight=w + 1e-6 * np.eye(24)[row]) - value) / 1e-6 for row in side.rows
-        ]
-        assert pull * np.sqrt(1 - 1 / len(side)) == pytest.approx(slopes, abs=1e-6)
+    slopes = [(REFERENCES[name](y, p, sample_weight=w + 1e-6 * nudge) - value) / 1e-6 for nudge in np.eye(24)]
+    assert pulls * np.sqrt(1 - 1 / np.where(y, y.sum(), 24 - y.sum())) == pytest.approx(slopes, abs=1e-6)
 
 
 def test_the_ladders_of_parts_add_up():
