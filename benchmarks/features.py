@@ -1,7 +1,8 @@
 """Each feature at a size and at ten times it: `.venv/bin/python -m benchmarks.features [--only WORD]`.
 
-Whole processes, from four models' CSV files to HTML. Exits 1 if ten times the rows take more than 15 times the time
-or the memory, or if one slice column of 50 values more than doubles the plain run.
+Whole processes, from four models' CSV files to HTML, by the command and by a script that uses the API. Exits 1 if ten
+times the rows take more than 15 times the time or the memory, or if one slice column of 50 values more than doubles the
+plain run.
 """
 
 import argparse
@@ -12,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.generated import WORK, write_config, write_models
+from benchmarks.generated import WORK, predictions, write_config, write_models
 from benchmarks.timing import EVALREPORT, time_process, time_run
 
 MOST_GROWTH = 15
+SCRIPT = "import sys, evalreport; evalreport.write(evalreport.evaluate(sys.argv[1]), *sys.argv[2:])"
 
 
 def extras(columns, model):
@@ -39,17 +41,26 @@ def wide(columns, model):
     return columns | {f"feature{k}": columns["id"] % (k + 2) for k in range(50)}
 
 
+def two_seeds(columns, model):
+    rows = len(columns["id"])
+    own = predictions("binary", rows, model + 8)
+    return {name: np.append(columns[name], own[name]) for name in columns} | {"seed": np.repeat([1, 2], rows)}
+
+
 def timed(folder, rows, task="binary", files=None, formats="html", command=None, **keys):
+    """By the command, and by the API where it has the same."""
     config = write_config(folder / "config.yaml", task, write_models(folder, task, rows, **files or {}), **keys)
     if command is None:
-        return time_run(config, formats, repeats=1)
+        return time_run(config, formats, 1), time_process(
+            [sys.executable, "-c", SCRIPT, config, folder / "api", formats]
+        )
     time_process([EVALREPORT, "run", config, "--out", folder, "--format", "json"])
     arguments = {
         "check": [config],
         "render": [folder / "result.json"],
         "init": [*sorted(folder.glob("model*.csv")), "--out", folder / "draft.yaml"],
     }
-    return time_process([EVALREPORT, command, *arguments[command]])
+    return time_process([EVALREPORT, command, *arguments[command]]), None
 
 
 with_extras = partial(timed, files={"change": extras})
@@ -60,6 +71,7 @@ FEATURES = {
     "groups": partial(with_extras, columns={"group": "customer"}),
     "threshold rule with costs": partial(with_extras, costs={"fp": 5, "fn": "amount"}, threshold={"minimize": "cost"}),
     "measures": partial(with_extras, measures={"ms": ["mean", "p95"]}),
+    "two seeds each": partial(timed, files={"change": two_seeds}, columns={"repeat": "seed"}),
     "every output format": partial(timed, formats="html,pdf,json,csv,md,junit"),
     "shuffled text ids": partial(timed, files={"change": shuffled_text_ids}),
     "heavy ties": partial(timed, files={"change": tied}),
@@ -81,14 +93,15 @@ def main():
     parser.add_argument("--rows", type=int, default=100_000)
     options, large, missed = parser.parse_args(), {}, False
     WORK.mkdir(exist_ok=True)
-    print(f"| feature | {options.rows:,} rows | {options.rows * 10:,} rows |\n|---|---|---|")
+    print(f"| feature | {options.rows:,} rows | {options.rows * 10:,} rows | the same by the API |\n|---|---|---|---|")
     for name in (name for name in FEATURES if options.only in name):
         timings = []
         for rows in (options.rows, options.rows * 10):
             with tempfile.TemporaryDirectory(dir=WORK) as folder:
                 timings.append(FEATURES[name](Path(folder), rows))
-        small, large[name] = timings
-        print(f"| {name} |", *(f"{t.seconds:.1f} s, {t.gigabytes:.2f} GB |" for t in timings), flush=True)
+        (small, _), (large[name], by_api) = timings
+        cells = (f"{t.seconds:.1f} s, {t.gigabytes:.2f} GB |" if t else "|" for t in (small, large[name], by_api))
+        print(f"| {name} |", *cells, flush=True)
         missed |= max(large[name].seconds / small.seconds, large[name].gigabytes / small.gigabytes) > MOST_GROWTH
     if {"50 slices", "plain binary"} <= large.keys():
         missed |= large["50 slices"].seconds > 2 * large["plain binary"].seconds
