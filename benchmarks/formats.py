@@ -78,9 +78,9 @@ def frames(rows, ids):
 
 
 def fastest(work):
-    """The best of up to seven runs, stopping once two seconds are spent."""
+    """The best of two to seven runs, since the first also pays for memory that the process has never touched."""
     times = []
-    while len(times) < 7 and sum(times) < 2:
+    while len(times) < 2 or (len(times) < 7 and sum(times) < 2):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -61,7 +61,7 @@ def sort_sides(ranking: Ranking, keep_rows: bool) -> tuple[Side, Side]:
 
 def _parted(values: Array, positive: Array, step: int = 1 << 16) -> tuple[Array, Array]:
     """A few rows at a time, since `compress` first lists the places that it takes, which doubles the memory."""
-    both, ends = np.empty_like(values), [0, len(values) - np.count_nonzero(positive)]
+    both, ends = np.empty_like(values), [0, len(values) - int(np.count_nonzero(positive))]
     for start in range(0, len(values), step):
         flags = positive[start : start + step]
         for side, chosen in enumerate((~flags, flags)):

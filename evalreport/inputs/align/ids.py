@@ -1,6 +1,7 @@
 """Ids and groups as numbers: hashes that are the same in any format, and codes to join by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 from evalreport.buffers import from_numpy, text_bytes, to_numpy, whole
 from evalreport.inputs.align.arrays import filled
+from evalreport.inputs.pieces import in_threads
 from evalreport.predictions import Array
 
 _BATCH = 1 << 16  # temporaries of this size stay in the cache
@@ -17,10 +19,14 @@ _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 
 def hashes(ids: pa.ChunkedArray, dtype: type[np.unsignedinteger] = np.uint64) -> Array:
     """A well-mixed hash of each id, the same for 12 and "12"."""
-    result = np.empty(len(ids), dtype)
-    for start in range(0, len(ids), _BATCH):
-        batch = ids.slice(start, _BATCH)
-        result[start : start + _BATCH] = _of_numbers(batch) if pa.types.is_integer(ids.type) else _of_ids(batch)
+    of_batch = _of_numbers if pa.types.is_integer(ids.type) else _of_ids
+    return _by_batch(lambda batch: of_batch(ids[batch]), np.empty(len(ids), dtype))
+
+
+def _by_batch(work: Callable[[slice], Array], result: Array) -> Array:
+    batches = [slice(start, start + _BATCH) for start in range(0, len(result), _BATCH)]
+    for batch, values in zip(batches, (in_threads if len(batches) > 1 else map)(work, batches), strict=True):
+        result[batch] = values
     return result
 
 
@@ -58,17 +64,17 @@ def _of_text(ids: pa.ChunkedArray) -> tuple[Array, Array]:
     content, offsets = text_bytes(whole(ids.cast(pa.string())))
     padded = np.concatenate([content, np.zeros(8, np.uint8)])
     word_at: Array = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    starts, left = offsets[:-1], np.diff(offsets)
+    starts, left = offsets[:-1].astype(np.intp), np.diff(offsets).astype(np.intp)
     result = _mix(left.astype(np.uint64))
     for _ in range((left.min() - 1) // 8):  # the words that every id has, and follows with another
         result ^= word_at[starts]
         result, starts, left = _mix(result), starts + 8, left - 8
-    rows = np.arange(len(ids))
-    while len(rows):
-        result[rows] = _mix(result[rows] ^ (word_at[starts] & _LOW_BYTES[np.minimum(left, 8)]))
-        more = left > 8
-        rows, starts, left = rows[more], starts[more] + 8, left[more] - 8
-    return result, padded[offsets[:-1]]
+    rows: slice | Array = slice(None)
+    while len(starts):
+        result[rows] = _mix(result[rows] ^ (word_at[starts] & _LOW_BYTES.take(left, mode="clip")))
+        more = np.flatnonzero(left > 8)
+        rows, starts, left = more if isinstance(rows, slice) else rows[more], starts[more] + 8, left[more] - 8
+    return result, padded.take(offsets[:-1])
 
 
 def surely_distinct(ids: pa.ChunkedArray) -> bool:
@@ -96,7 +102,7 @@ def shared_codes(columns: Sequence[pa.ChunkedArray]) -> tuple[list[Array], int]:
         low, high = pc.min_max(everything).as_py().values()
         if high - low < min(4 * max(map(len, columns)), 2**31 - 1):  # dense numbers are their own codes
             return [(to_numpy(column) - low).astype(np.int32) for column in columns], high - low + 1
-    codes = _rows_in_first(columns) or [np.full(len(column), -1, np.int32) for column in columns]
+    codes = _rows_in_first(columns)
     others = [np.flatnonzero(own < 0) for own in codes]
     rest = _end_to_end([column.take(from_numpy(rows)) for column, rows in zip(columns, others, strict=True)])
     encoded = whole(rest).dictionary_encode()
@@ -110,41 +116,41 @@ def _end_to_end(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
 
 
-def _rows_in_first(columns: Sequence[pa.ChunkedArray]) -> list[Array] | None:
-    """Each id's row in the first column, or -1. Sorting hashes is several times faster than a hash table of text.
+def _rows_in_first(columns: Sequence[pa.ChunkedArray]) -> list[Array]:
+    """Each id's row in the first column. Sorting hashes is several times faster than a hash table of text.
 
-    None if an id of the first column is repeated or two hashes collide.
+    It is -1 where that column lacks the id, and in every column for the ids whose hash is not unique there.
     """
-    order, ordered = _by_hash(columns[0])
-    if not len(order) or (ordered[1:] == ordered[:-1]).any():
-        return None
-    leading = whole(columns[0])
+    if not len(columns[0]):
+        return [np.full(len(column), -1, np.int32) for column in columns]
+    row_bits, leading = max(map(len, columns)).bit_length(), whole(columns[0])
+    order, keys = _by_hash(columns[0], row_bits)
+    shared = np.flatnonzero(keys[1:] == keys[:-1])
+    shared = np.append(shared, shared + 1)
     codes = [np.arange(len(order), dtype=np.int32)]
+    codes[0][order[shared]] = -1
+    order[shared] = -1
     for column in columns[1:]:
-        own_order, own = _by_hash(column)
+        own_order, own = _by_hash(column, row_bits)
         rows = np.empty(len(column), np.int32)
-        if np.array_equal(own, ordered):
-            rows[own_order] = order
-        else:
-            at = np.searchsorted(ordered, own).clip(max=len(order) - 1)
-            rows[own_order] = np.where(ordered[at] == own, order[at], -1)
-        same = pc.equal(leading.take(from_numpy(rows, rows >= 0)), column)
-        if not pc.all(same, min_count=0).as_py():
-            return None
-        codes.append(rows)
+        rows[own_order] = order if np.array_equal(own, keys) else order.take(np.searchsorted(keys, own), mode="clip")
+        codes.append(_by_batch(partial(_confirmed, leading, column, rows), rows))
     return codes
 
 
-def _by_hash(ids: pa.ChunkedArray) -> tuple[Array, Array]:
-    """The rows in the order of their hashes, and the hashes in that order."""
-    hashed = hashes(ids)
+def _confirmed(leading: pa.Array, column: pa.ChunkedArray, rows: Array, batch: slice) -> Array:
+    same = pc.equal(leading.take(from_numpy(rows[batch].clip(min=0))), column[batch])
+    return np.where(to_numpy(same), rows[batch], -1)
+
+
+def _by_hash(ids: pa.ChunkedArray, row_bits: int) -> tuple[Array, Array]:
+    """The rows in the order of their shortened hashes, and those hashes in that order."""
     # A plain sort is much faster than argsort, so the row rides along in the low bits.
-    low = np.uint64((1 << len(ids).bit_length()) - 1)
-    packed = (hashed & ~low) | np.arange(len(ids), dtype=np.uint64)
-    packed.sort()
-    order = (packed & low).astype(np.int32)
-    ordered = hashed[order]
-    if (ordered[1:] < ordered[:-1]).any():  # a few hashes differ in the low bits alone
-        again = np.argsort(ordered, kind="stable")
-        return order[again], ordered[again]
-    return order, ordered
+    keys = hashes(ids)
+    keys <<= row_bits
+    keys |= np.arange(len(ids), dtype=np.uint32)
+    keys.sort()
+    order = keys.astype(np.int32)
+    order &= (1 << row_bits) - 1
+    keys >>= row_bits
+    return order, keys

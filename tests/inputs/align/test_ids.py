@@ -37,6 +37,7 @@ def test_codes_are_equal_exactly_where_ids_are_even_if_hashes_collide(bits, list
     lists = [[f"k{n}" if factor == "k" else n * factor for n in values] for values in lists]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ids, "hashes", lambda values, real=ids.hashes: real(values) >> np.uint64(64 - bits))
+        patch.setattr(ids, "_BATCH", 3)
         codes, bound = ids.shared_codes([column(values, None if factor == "k" else pa.int64()) for values in lists])
     pairs = {pair for values, own in zip(lists, codes, strict=True) for pair in zip(values, own, strict=True)}
     assert len(pairs) == len({value for value, _ in pairs}) == len({code for _, code in pairs})
