@@ -86,3 +86,10 @@ def test_history_is_a_table_in_the_order_of_the_periods(tmp_path):
         found = evalreport.history(tmp_path).query("model == 'new' and metric == 'accuracy'")
     assert (list(found.period.dt.day), list(found.replaced)) == ([1, 2, 2], [False, True, False])
     assert list(found.value) == pytest.approx([(days[i][1].new == days[i][1].label).mean() for i in (1, 0, 2)])
+
+
+def test_dicts_with_other_titles_keep_their_runs_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for title in ("Churn, EU", "../Fraud"):
+        evalreport.write(evalreport.evaluate(config(predictions(), title=title, output={"keep": 1})), formats="json")
+    assert sorted(folder.name for folder in (tmp_path / "reports").iterdir()) == ["churn-eu", "fraud"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import inf
+from math import copysign, inf
 
 import numpy as np
 
@@ -71,7 +71,7 @@ def _finding(gate: Gate, result: Result, estimate: Estimate) -> Finding:
 
 
 def _limits(gate: Gate, reference: float | None) -> tuple[float | None, float | None]:
-    margin = gate.min_improvement if gate.max_regression is None else -gate.max_regression
+    margin = gate.min_improvement if gate.max_regression is None else 0 - gate.max_regression  # never −0
     if margin is None:
         return gate.min, gate.max
     if gate.relative:
@@ -105,7 +105,11 @@ def judge(index: int, gate: Gate, result: Result, estimate: Estimate, finding: F
             toward_floor = value - least < most - value
             arm = (value - low if toward_floor else high - value) if margin > 0 else (up if toward_floor else down)
             if outcome == "inconclusive" and abs(margin) > slack and not model["repeats"] and not gate.against:
-                needed = _roughly(estimate["n"] * (arm / margin) ** 2)
+                times = (arm / margin) ** 2
+                if finding.reference is None and "Wilson" in (estimate["method"] or ""):
+                    limit, kind = least if toward_floor else most, result.metrics[gate.metric]["kind"]
+                    times *= _variance_ratio(kind, limit, value + copysign(arm, limit - value))
+                needed = _roughly(estimate["n"] * times)
     if outcome == "pass" and model["dropped"]:
         outcome, reason = "inconclusive", f"the model gave no prediction for {model['dropped']:,} of the rows"
 
@@ -145,6 +149,12 @@ def _stretch(level: float | None, df: float | None, tries: int) -> float:
     if level is None or tries == 1:
         return 1
     return float(critical(1 - (1 - level) / tries, df or inf) / critical(level, df or inf))
+
+
+def _variance_ratio(kind: str, bound: float, end: float) -> float:
+    """Wilson's interval takes the variance at its end, which changes as that end moves to the bound."""
+    at_bound, at_end = ((1 - value) * (value + (kind == "index")) for value in (bound, end))
+    return at_bound / at_end if at_bound > 0 and at_end > 0 else 1
 
 
 def _roughly(rows: float) -> int:

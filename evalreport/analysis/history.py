@@ -10,12 +10,15 @@ from evalreport.analysis.history_gates import judge_history
 from evalreport.config import Config
 from evalreport.errors import InputError
 from evalreport.result import History, Result, Trend
+from evalreport.spellings import value_key
+from evalreport.tracking.runs import damage_notice
 from evalreport.tracking.summary import RunSummary, moment, summarise
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 TREND_PERIODS = 90
 TREND_METRICS = 4  # unless the config names more: each is a chart in every report
+NOT_COMPARABLE = "not comparable and left out"
 _MOST_NAMED = 5
 
 
@@ -75,7 +78,8 @@ def _unlike(run: RunSummary, now: RunSummary) -> str:
     for name in sorted(then.keys() | settings.keys()):
         # Through JSON, as the stored ones went, where a tuple and a list are the same.
         old, new = (json.dumps(s.get(name), ensure_ascii=False, sort_keys=True) for s in (then, settings))
-        if json.loads(old) != json.loads(new):
+        respelled = name == "positive" and value_key(str(then.get(name))) == value_key(str(settings.get(name)))
+        if json.loads(old) != json.loads(new) and not respelled:
             differences.append(f"`{name}` was {old} and is now {new}".replace(" null", " not set"))
     return ", ".join(differences)
 
@@ -135,12 +139,12 @@ def _changes(then: RunSummary, now: RunSummary) -> Iterator[str]:
 def _notes(faults: Mapping[str, str], unlike: Mapping[str, list[RunSummary]]) -> Iterator[str]:
     latest_first = sorted(faults, reverse=True)
     for name in latest_first[:_MOST_NAMED]:
-        yield f"Run {name} is damaged and was skipped: {faults[name].partition('. ')[0].rstrip('.')}."
+        yield damage_notice(name, faults[name])
     if len(faults) > _MOST_NAMED:
         yield f"{len(faults) - _MOST_NAMED:,} more runs are damaged; `evalreport history` names them."
     for reason, runs in list(unlike.items())[-_MOST_NAMED:]:
         which = f"The run of {runs[0]['period']} is" if len(runs) == 1 else f"{len(runs):,} earlier runs are"
-        yield f"{which} not comparable and left out: {reason}."
+        yield f"{which} {NOT_COMPARABLE}: {reason}."
 
 
 def _listed(names: Sequence[str], quote: bool = True) -> str:

@@ -5,9 +5,10 @@ two intervals: a prediction interval from how the earlier periods vary, and what
 A period that failed is no ordinary day: counted as one, it would hide the next bad night and cloud the good ones.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, groupby, islice
 from math import hypot, inf, sqrt
 from statistics import fmean
 
@@ -16,13 +17,14 @@ import numpy as np
 from evalreport.analysis.gates import Finding, gate_targets, judge
 from evalreport.analysis.verdict import verdict
 from evalreport.config.schema import Gate
-from evalreport.result import Estimate, GateResult, Result, row_key
+from evalreport.result import Estimate, GateResult, Result, Slice, row_key
+from evalreport.spellings import value_key
 from evalreport.stats.jackknife import critical
 from evalreport.stats.paired import gain
 
 # One period has no spread, so `last: 1` takes it from this many.
 SPREAD_PERIODS = 7
-# With fewer ordinary periods than this, a drop has lasted long enough to be the new level.
+# With fewer ordinary periods than this left in the folder, those that failed count too.
 FEWEST_ORDINARY = 2
 
 
@@ -36,31 +38,64 @@ class Night:
 
 def judge_history(result: Result, gates: Sequence[Gate], earlier: Iterable[Result], left_out: bool) -> Result:
     """`earlier` has one result for each period, the latest first. `left_out`: some runs were not comparable."""
-    targets = [
-        (index, gate, gate.against.last, [estimate for of_model in gate_targets(gate, result) for estimate in of_model])
-        for index, gate in enumerate(gates)
-        if gate.against
-    ]
-    wanted = {_key(estimate): estimate for *_, estimates in targets for estimate in estimates}
+    against = {index: (gate, gate.against.last) for index, gate in enumerate(gates) if gate.against}
+    targets = {index: list(chain(*gate_targets(gate, result))) for index, (gate, _) in against.items()}
+    wanted = {_key(estimate): estimate for estimate in chain(*targets.values())}
     past: dict[object, list[Night | None]] = {key: [] for key in wanted}
-    # One run at a time, since each may be large.
-    for run in islice(earlier, max(_window(last) for _, _, last, _ in targets)):
-        drops = {_key(row) for row in run.gates if _is_drop(row)}
-        for key, e in wanted.items():
-            then = run.estimate(e["model"], e["metric"], e["slice"], e["class"])
-            past[key].append(_night(then, run.level, result.level, key in drops))
+    vanished: dict[int, list[Estimate]] = {index: [] for index in against}
+    window, had_drops, tonights = max(_window(last) for _, last in against.values()), False, _finder(result)
+    # One run at a time, since each may be large. Periods that failed are made up for by earlier ones.
+    for count, run in enumerate(islice(earlier, 2 * window), 1):
+        drops, find = {_key(row) for row in run.gates if _is_drop(row)}, _finder(run)
+        for key, estimate in wanted.items():
+            then = find(estimate)
+            past[key].append(then and _night(then, run.level, result.level, _key(then) in drops))
+        for index, (gate, last) in against.items():
+            if gate.each and gate.metric in run.metrics and count <= _window(last):
+                models = {estimate["model"] for estimate in targets[index]}
+                known = (e for e in chain(*gate_targets(gate, run)) if e["model"] in models and e["value"] is not None)
+                vanished[index] += (estimate for estimate in known if not tonights(estimate))
+        had_drops |= bool(drops)
+        if count >= window and not had_drops:
+            break
 
     rows = [row for row in result.gates if row["judges"] != "history"]
-    for index, gate, last, estimates in targets:
-        for estimate in estimates:
-            findings = _findings(gate, result, estimate, past[_key(estimate)][: _window(last)], last, left_out)
-            rows.append(_judge(index, gate, result, estimate, findings, tries=len(estimates)))
+    for index, (gate, last) in against.items():
+        for estimate in targets[index]:
+            findings = _findings(gate, result, estimate, past[_key(estimate)], last, left_out)
+            rows.append(_judge(index, gate, result, estimate, findings, tries=len(targets[index])))
+        gone = Finding(None, lacking="earlier periods had rows of it, and this one has none")
+        rows += (judge(index, gate, result, estimate, gone, tries=1) for estimate in _recurring(vanished[index]))
     result = replace(result, gates=sorted(rows, key=lambda row: row["gate"]))
     return replace(result, verdict=verdict(result))
 
 
 def _key(row: Estimate | GateResult) -> object:
     return row_key(row["model"], row["metric"], row["slice"], row["class"])
+
+
+def _finder(run: Result) -> Callable[[Estimate], Estimate | None]:
+    """Finds another run's estimate in this one, which may spell a slice or a class differently."""
+
+    def folded(where: Slice) -> object:
+        return frozenset((column, value and value_key(value)) for column, value in where.items())
+
+    slices = {folded(info["slice"]): info["slice"] for info in run.slices}
+    classes = {value_key(info["name"]): info["name"] for info in run.classes}
+
+    def find(other: Estimate) -> Estimate | None:
+        model, metric, where, cls = other["model"], other["metric"], other["slice"], other["class"]
+        return run.estimate(model, metric, where, cls) or run.estimate(
+            model, metric, where and slices.get(folded(where), where), cls and classes.get(value_key(cls), cls)
+        )
+
+    return find
+
+
+def _recurring(estimates: list[Estimate]) -> list[Estimate]:
+    """One of each. A slice that was there only once, such as a date, is not missed."""
+    counts = Counter(map(_key, estimates))
+    return list({_key(estimate): estimate for estimate in estimates if counts[_key(estimate)] > 1}.values())
 
 
 def _is_drop(row: GateResult) -> bool:
@@ -73,10 +108,8 @@ def _window(last: int) -> int:
     return last if last > 1 else SPREAD_PERIODS
 
 
-def _night(
-    estimate: Estimate | None, own_level: float | None, level: float | None, dropped: bool = False
-) -> Night | None:
-    if estimate is None or (value := estimate["value"]) is None:
+def _night(estimate: Estimate, own_level: float | None, level: float | None, dropped: bool = False) -> Night | None:
+    if (value := estimate["value"]) is None:
         return None
     if estimate["low"] is None or estimate["high"] is None or not (own_level and level):
         return Night(value, None, dropped)
@@ -84,9 +117,15 @@ def _night(
     return Night(value, (scale * (value - estimate["low"]), scale * (estimate["high"] - value)), dropped)
 
 
-def _ordinary(past: list[Night | None]) -> list[Night | None]:
-    kept = [night for night in past if not (night and night.dropped)]
-    return kept if sum(night is not None for night in kept) >= FEWEST_ORDINARY else past
+def _ordinary(past: list[Night | None], window: int) -> list[Night]:
+    """The latest periods that did not fail. A drop that has filled a whole window is the new level."""
+    kept: list[Night | None] = []
+    for dropped, group in groupby(past[: 2 * window], lambda night: night is not None and night.dropped):
+        streak = list(group)
+        if not dropped or len(streak) >= window:
+            kept += streak
+    known = [night for night in kept[:window] if night]
+    return known if len(known) >= FEWEST_ORDINARY else [night for night in past[:window] if night]
 
 
 def _findings(
@@ -96,8 +135,8 @@ def _findings(
     tonight = _night(estimate, result.level, result.level)
     if tonight is None:
         return [Finding(None, lacking=f"the value is undefined: {estimate['undefined']}")]
-    past = _ordinary(past)
-    averaged, known = ([night for night in nights if night] for nights in (past[:last], past))
+    known = _ordinary(past, _window(last))
+    averaged = known[:last]
     needed = 1 if gate.decide_by == "estimate" else 2
     if not averaged or len(known) < needed:
         found = "only one earlier period has this value" if averaged else "no earlier period has this value"

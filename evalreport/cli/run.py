@@ -34,9 +34,14 @@ def run(paths: Sequence[Path], out: Path | None, formats: list[str] | None, quie
     if configs:
         from evalreport.pipeline.outputs import slow_imports
         from evalreport.pipeline.second_core import second_core
+        from evalreport.tracking.runs import RUNS
 
         # A config that cannot be read today still counts, so that its namesake keeps the same folder every night.
         wanted = {path: _folder(path, configs.get(path), out, batch) for path in statuses}
+        for path in statuses.keys() - configs.keys():
+            # Its `output.dir` is unknown, but runs inside another's folder show that the two share it.
+            shared = (wanted[other] for other in configs if (wanted[other] / _labels([path, other])[0] / RUNS).is_dir())
+            wanted[path] = next(shared, wanted[path])
         folders = _apart(wanted)
         all_formats = formats or [name for config in configs.values() for name in config.output.formats]
         with second_core(slow_imports(all_formats)) as core:
@@ -106,6 +111,7 @@ def _run_one(
 
 
 def _announce(written: Written, folder: Path, quiet: bool) -> None:
+    from evalreport.analysis.history import NOT_COMPARABLE
     from evalreport.render.terminal import brief, harmless, show
 
     result = written.result
@@ -115,8 +121,11 @@ def _announce(written: Written, folder: Path, quiet: bool) -> None:
         _list_files(written)
     elif result.exit_status:
         print(f"{folder}: {brief(result)}")
-    for note in result.history["notes"] if result.history else []:
-        warn(f"{folder}: {harmless(note)}")
+    if history := result.history:
+        for note in history["notes"]:
+            # Once comparable runs follow, that has been said, and cron would mail it every night.
+            if not (quiet and history["trends"] and NOT_COMPARABLE in note):
+                warn(f"{folder}: {harmless(note)}")
 
 
 def _list_files(written: Written) -> None:

@@ -1,6 +1,7 @@
 """From a YAML file or a dict to a checked Config, with all of its faults reported at once."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -123,7 +124,9 @@ def _with_paths(config: Config, origin: Origin) -> Config:
 
     report, output = config.report, config.output
     report = report.model_copy(update={"logo": resolved(report.logo), "templates": resolved(report.templates)})
-    output = output.model_copy(update={"dir": resolved(output.dir) or Path("reports", origin.name)})
+    # A dict has no file to be named after, and unrelated ones must not judge and prune each other's runs.
+    titled = "" if origin.lines else "-".join(re.findall(r"\w+", config.title or "")).lower()[:60]
+    output = output.model_copy(update={"dir": resolved(output.dir) or Path("reports", titled or origin.name)})
     config = config.model_copy(update={"report": report, "output": output})
     config._origin = origin
     return config

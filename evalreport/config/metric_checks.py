@@ -107,6 +107,8 @@ def _decidable(config: Config, gate: Gate, metric: Metric) -> Iterator[str]:
     if gate.decide_by == "interval" and (config.intervals is None or metric.interval is None):
         reason = "`intervals` is false" if config.intervals is None else f'"{name}" has no interval'
         yield f"This gate could never be decided by its interval, since {reason}. Add `decide_by: estimate`."
+    elif gate.decide_by == "interval" and gate.against and config.output.keep == 1:
+        yield "This gate could never be decided: it needs two earlier periods, and `output.keep` is 1. Keep more runs."
     if metric.per_class and not by_class:
         yield f'"{name}" has a value for each class. Add `each: class`, or gate an average such as "{name}_macro".'
     if by_class and not metric.per_class and ("class",) not in [slicing.columns for slicing in config.slices]:

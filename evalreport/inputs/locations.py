@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from evalreport.errors import InputError
 from evalreport.inputs import remote
-from evalreport.inputs.spellings import in_natural_order
+from evalreport.spellings import in_natural_order
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
 _WILDCARD = re.compile(r"(\*\*/|\*+|\{[^\W\d][\w -]*\})")

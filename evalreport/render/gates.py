@@ -38,7 +38,7 @@ def outcome(gate: GateResult) -> str:
 
 
 def subject(result: Result, gate: GateResult) -> str:
-    return words.label(result, gate["metric"]) + words.scope(gate, 120)
+    return words.label(result, gate["metric"]) + words.scope(result, gate, 120)
 
 
 def digits(result: Result, gate: GateResult) -> Digits:
@@ -103,7 +103,7 @@ def line(result: Result, gate: GateResult, name: str) -> str:
     """Recall of “candidate” is 0.03 worse; it must be at most 0.02 worse than the baseline, and misses by 0.01."""
     write = digits(result, gate)
     value, interval = found(gate, write)
-    what = f"{words.capital(words.label(result, gate['metric']))} of {name}{words.scope(gate)}"
+    what = f"{words.capital(words.label(result, gate['metric']))} of {name}{words.scope(result, gate)}"
     if gate["value"] is None:
         return f"{what} cannot be judged. {remedy(gate)}"
     stands = "shows no change" if value == "no change" else f"is {value}"

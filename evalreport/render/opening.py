@@ -127,7 +127,7 @@ def _caveat(result: Result, model: str) -> str:
             return f"{worse}."
         if lost := [row for row in result.regressions if (row["model"], row["outcome"]) == (name, "worse")]:
             others = f" and {words.plural(len(lost) - 1, 'other slice')}" * (len(lost) > 1)
-            return f"{worse}{words.scope(lost[0])}{others}."
+            return f"{worse}{words.scope(result, lost[0])}{others}."
     return ""
 
 
@@ -185,13 +185,17 @@ def worst_slice(result: Result) -> str | None:
             return None
         better = result.metrics[result.primary]["direction"]
         value, low = max(known, key=lambda pair: {"higher": -pair[0], "lower": pair[0], "zero": abs(pair[0])}[better])
-        where = f"{words.scope(low)} ({words.plural(low['n'], 'row')})"
+        where = f"{words.scope(result, low)} ({words.plural(low['n'], 'row')})"
         return f"{words.capital(metric)} is {numbers.digits(kind, [low])(value)}{where}, the worst of {tried}."
     if not result.regressions:
-        return f"No model falls behind {names[result.baseline]} on {metric} in any of the {tried} where it is defined."
+        found = (result.estimate(result.baseline, result.primary, info["slice"]) for info in result.slices)
+        if not (defined := sum(bool(estimate and estimate["value"] is not None) for estimate in found)):
+            return f"{words.capital(metric)} is undefined in every slice."
+        where = words.plural(defined, "slice") + " where it is defined" * (defined < len(result.slices))
+        return f"No model falls behind {names[result.baseline]} on {metric} in {'any of ' * (defined > 1)}the {where}."
     worst = result.regressions[0]
     gap = gates.gain(worst["gain"], numbers.digits(kind, [worst]))
-    text = f"{words.capital(metric)} of {names[worst['model']]} is {gap}{words.scope(worst)}"
+    text = f"{words.capital(metric)} of {names[worst['model']]} is {gap}{words.scope(result, worst)}"
     if worst["outcome"] == "worse":
         return f"{text}, more than chance explains among {tried}."
     return f"{text}, which could be chance among {tried}." if worst["outcome"] else f"{text}."

@@ -87,7 +87,7 @@ def _scores(
     models = [model, result.baseline] if compared else [model]
     estimates = [result.estimate(name, metric, slice, cls) for name in models]
     values = [estimate["value"] if estimate else None for estimate in estimates]
-    where = words.scope({"slice": slice, "class": None})
+    where = words.scope(result, {"slice": slice, "class": None})
     for name, estimate, value in zip(models, estimates, values, strict=True):
         if value is None:
             why = f": {estimate['undefined']}" if estimate and estimate["undefined"] else ""
@@ -101,7 +101,7 @@ def _scores(
         does = _OUT_OF_100[metric].format(value=per_100(values[0]), of=words.quote(of or ""))
         opening = f"{words.capital(where.strip())}, " if where else ""
         return f"{opening}{names[model]} {does}, {names[result.baseline]} {per_100(values[1])}.", 100
-    what = words.capital(words.label(result, metric)) + words.scope({"slice": slice, "class": cls})
+    what = words.capital(words.label(result, metric)) + words.scope(result, {"slice": slice, "class": cls})
     aside = f" ({direction})" if compared and (direction := words.direction(result, metric)) else ""
     scored = " and ".join(f"{write(value)} for {names[name]}" for name, value in zip(models, values, strict=True))
     return f"{what} is {scored}{aside}.", 1

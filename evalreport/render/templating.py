@@ -10,9 +10,11 @@ from typing import Any
 from urllib.parse import quote
 
 import jinja2
+from jinja2 import nodes
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
+from evalreport.config.messages import suggest
 from evalreport.errors import InputError
 from evalreport.render import cells, fonts, numbers, theme, words
 from evalreport.render.blocks import Table
@@ -24,7 +26,8 @@ def render(name: str, team_folder: str | None = None, /, **context: Any) -> str:
     if team_folder is None:
         return _our_environment().get_template(name).render(context)
     try:
-        return _environment(Path(team_folder)).get_template(name).render(context)
+        environment = _environment(Path(team_folder))
+        text = environment.get_template(name).render(context)
     except Exception as error:
         if place := _place(error, Path(team_folder)):
             problem = f"there is no template {error}" if isinstance(error, jinja2.TemplateNotFound) else error
@@ -33,6 +36,22 @@ def render(name: str, team_folder: str | None = None, /, **context: Any) -> str:
         if isinstance(error, UnicodeDecodeError):
             raise InputError(f"{team_folder}: a template is not UTF-8 text. Save it as UTF-8.") from error
         raise
+    _refuse_unknown_blocks(environment, name)
+    return text
+
+
+def _refuse_unknown_blocks(environment: jinja2.Environment, name: str) -> None:
+    """Jinja drops a block that the extended template lacks, so a misspelt one would vanish without a word."""
+    assert environment.loader
+    source, file, _ = environment.loader.get_source(environment, name)
+    tree, ours = environment.parse(source), f"evalreport/{name}"
+    if any(node.template == nodes.Const(ours) for node in tree.find_all(nodes.Extends)):
+        known = environment.get_template(ours).blocks
+        for node in tree.body:
+            if isinstance(node, nodes.Block) and node.name not in known and f"self.{node.name}" not in source:
+                raise InputError(
+                    f'{file}, line {node.lineno}: there is no block "{node.name}". {suggest(node.name, known)}'
+                )
 
 
 def branding(result: Result) -> dict[str, Any]:

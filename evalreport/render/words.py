@@ -82,10 +82,20 @@ def slice_name(slice: Slice, limit: int = 120) -> str:
     )
 
 
-def scope(row: Mapping[str, Any], limit: int = NAME_LIMIT) -> str:
+def scope(result: Result, row: Mapping[str, Any], limit: int = NAME_LIMIT) -> str:
     """What follows a metric's name if the row is about a class or a slice: " for “cat” in “region: north”"."""
-    of_class = f" for “{clip(row['class'], limit)}”" if row["class"] is not None else ""
-    return of_class + (f" in “{slice_name(row['slice'], limit)}”" if row["slice"] else "")
+
+    def short(name: str, among: Iterable[str | None]) -> str:
+        line = " ".join(name.split())
+        others = (" ".join(other.split()) for other in among if other)
+        return line if len(line) <= limit else theme.shorten([*others, line], limit)[line]
+
+    text = "" if row["class"] is None else f" for “{short(row['class'], (info['name'] for info in result.classes))}”"
+    where = {
+        column: value and short(value, (info["slice"].get(column) for info in result.slices))
+        for column, value in (row["slice"] or {}).items()
+    }
+    return text + (f" in “{slice_name(where, limit)}”" if where else "")
 
 
 def interval_name(result: Result) -> str:

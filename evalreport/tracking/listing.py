@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from evalreport.errors import InputError
-from evalreport.tracking.runs import RUNS, read_runs
+from evalreport.tracking.runs import RUNS, damage_notice, read_runs
 from evalreport.tracking.summary import moment
 
 _OF_RUN = ("verdict", "rows", "unlabelled", "primary")
@@ -28,5 +28,5 @@ def list_runs(folder: Path) -> tuple[pd.DataFrame, list[str]]:
     table = pd.DataFrame(rows, columns=["run", "period", *_OF_RUN, "model", "metric", *_NUMBERS])
     table = table.astype(dict.fromkeys(_NUMBERS, float)).assign(period=pd.to_datetime(table["period"], utc=True))
     table.insert(2, "replaced", table["run"] != table.groupby("period")["run"].transform("last"))
-    damaged = [f"Run {name} is damaged and was skipped: {fault}" for name, fault in stored.damaged.items()]
+    damaged = [damage_notice(name, fault) for name, fault in stored.damaged.items()]
     return table.sort_values("period", kind="stable", ignore_index=True), damaged

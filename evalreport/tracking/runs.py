@@ -30,19 +30,26 @@ class Stored:
 
 def read_runs(folder: Path, checked_bytes: float = 16e6) -> Stored:
     """Every result's size is checked, and the checksums of the newest, up to `checked_bytes`."""
-    runs, damaged = [], {}
+    runs, damaged = {}, {}
     for name in reversed(run_names(folder)):
         # Text paths: beside a thousand runs, pathlib would take longer than the reading.
         run = f"{folder}/{RUNS}/{name}"
         size = _size(f"{run}/{RESULT}")
         checked_bytes -= size
         try:
-            runs.append(_summary(run, name, size, checksum=checked_bytes >= 0))
+            summary = _summary(run, name, size, checksum=checked_bytes >= 0)
+            # A renamed run keeps its place, or it would pass for the last rerun of its period.
+            runs[name if RUN_ID.fullmatch(name) else f"{moment(summary['time']):{RUN_ID_FORMAT}} {name}"] = summary
         except (InputError, OSError, ValueError) as error:
             # A folder that is gone was pruned by another run, and one that shows no sign of a run is someone else's.
             if Path(run).is_dir() and (RUN_ID.fullmatch(name) or _size(f"{run}/{SUMMARY}") >= 0):
                 damaged[name] = str(getattr(error, "strerror", error))
-    return Stored(runs[::-1], damaged)
+    return Stored([runs[stored] for stored in sorted(runs)], damaged)
+
+
+def damage_notice(name: str, fault: str) -> str:
+    """Without the fault's advice, which is for someone who named that file."""
+    return f"Run {name} is damaged and was skipped: {fault.partition('. ')[0].rstrip('.')}."
 
 
 def open_run(folder: Path, run_id: str) -> Result:

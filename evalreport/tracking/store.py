@@ -15,7 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from evalreport.errors import RunError
+from evalreport.errors import InputError, RunError
 from evalreport.result import Result
 from evalreport.tracking.formats import CHANGED_ROWS, CONFIG_COPY, FILE_NAMES
 from evalreport.tracking.result_json import strict_json
@@ -30,7 +30,7 @@ from evalreport.tracking.runs import (
     read_runs,
     run_names,
 )
-from evalreport.tracking.summary import RunSummary, summarise
+from evalreport.tracking.summary import RunSummary, moment, summarise
 
 INDEX = "index.html"
 _WORK = ".evalreport"
@@ -83,6 +83,11 @@ def add_run(
 def put_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write files without adding a run. Each appears whole."""
     with _explained(folder):
+        for name, content in files.items() if (folder / SUMMARY).is_file() else ():
+            if (folder / name).is_file() and (folder / name).read_bytes() != content:
+                raise InputError(
+                    f"{folder} is a stored run, and this would change its {name}. Name another folder with --out."
+                )
         folder.mkdir(parents=True, exist_ok=True)
         keeps_runs = (folder / _WORK).is_dir()
         with _turn(folder) if keeps_runs else tempfile.TemporaryDirectory(prefix=_WORK, dir=folder) as stage:
@@ -141,10 +146,11 @@ def _stage_run(
 
 
 def _surplus(folder: Path, earlier: list[RunSummary], keep: int | None) -> set[str]:
-    """The runs that go once the new one is stored."""
+    """The runs that go once the new one is stored: by period, or filling in old days would delete the latest."""
     if keep is None:
         return set()
-    ids = [summary["id"] for summary in reversed(earlier) if made_here(folder / RUNS / summary["id"])]
+    by_period = sorted(earlier, key=lambda summary: moment(summary["period"]))
+    ids = [summary["id"] for summary in reversed(by_period) if made_here(folder / RUNS / summary["id"])]
     return set(ids[keep - 1 :])
 
 

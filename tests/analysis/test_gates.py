@@ -33,11 +33,16 @@ def test_the_whole_interval_decides(gate, outcome, status):
     assert ([row["outcome"] for row in result.gates], result.exit_status) == ([outcome], status)
 
 
-def test_the_rows_asked_for_settle_an_inconclusive_gate():
-    gate = {"metric": "recall", "min": 0.77}
-    needed = gated({"m": found_of(80, 100)}, gate).gates[0]["rows_needed"]
-    outcomes = [gated({"m": found_of(int(rows * 0.8), rows)}, gate).verdict for rows in (needed // 2, needed)]
-    assert outcomes == ["undecided", "passed"]
+@pytest.mark.parametrize(
+    ("share", "rows", "least", "verdict"),
+    [(0.8, 100, 0.77, "passed"), (1, 12, 0.99, "passed"), (1, 100, 0.99, "passed"), (0.9, 10, 0.95, "blocked")],
+)
+def test_the_rows_asked_for_settle_an_inconclusive_gate(share, rows, least, verdict):
+    def with_rows(rows):
+        return gated({"m": found_of(round(rows * share), rows)}, {"metric": "recall", "min": least})
+
+    needed = with_rows(rows).gates[0]["rows_needed"]
+    assert [with_rows(int(needed * times) // 10 * 10).verdict for times in (0.8, 1.1)] == ["undecided", verdict]
 
 
 def test_a_fail_among_many_slices_allows_for_their_number():

@@ -73,3 +73,10 @@ def test_damaged_runs_are_named_and_skipped(tmp_path):
     assert trend(result)["periods"] == ["2026-03-04", "2026-03-06"]
     assert [note.split()[1] for note in result.history["notes"]] == [run.name for run in (newer, garbled, gone, cut)]
     assert str(tmp_path) not in " ".join(result.history["notes"])
+
+
+def test_a_rerun_also_replaces_a_run_that_was_renamed(tmp_path):
+    first = night(tmp_path, 1, predictions(right=0.5)).run
+    first.rename(first.with_name("incident"))
+    night(tmp_path, 1)
+    assert trend(night(tmp_path, 2).result)["values"][0] == accuracy(predictions(1))

@@ -4,6 +4,7 @@ import pytest
 import statsmodels.api as sm
 
 from benchmarks.history import recall_gate, shares_in_sequence, simulated_nights, verdict_shares
+from evalreport import InputError
 from tests.nights import night, predictions
 
 
@@ -103,3 +104,43 @@ def test_a_drop_that_lasts_becomes_the_new_level(tmp_path):
     for day, right in enumerate([0.9] * 3 + [0.5] * 6, 1):
         written = night(tmp_path, day, predictions(day, 4000, right), gates=gate(3, models=["new"]))
     assert outcomes(written) == {"new": "pass"}
+
+
+def test_a_drop_fails_every_night_until_it_has_filled_the_window(tmp_path):
+    rows = [
+        night(tmp_path, day, predictions(day, 2000, right), gates=gate(5, models=["new"])).result.gates[0]
+        for day, right in enumerate([0.9] * 5 + [0.5] * 7, 1)
+    ]
+    assert [row["outcome"] for row in rows[5:]] == ["fail"] * 5 + ["pass"] * 2
+    assert [row["reference"] for row in rows[5:]] == pytest.approx([0.9] * 5 + [0.5] * 2, abs=0.02)
+
+
+def test_one_period_is_the_latest_that_has_the_value(tmp_path):
+    for day in range(1, 6):
+        data = predictions(day, 2000)
+        written = night(tmp_path, day, data[data.label == 0] if day == 4 else data, gates=gate(1, metric="recall"))
+    assert outcomes(written) == {"old": "pass", "new": "pass"}
+
+
+def test_a_slice_that_vanishes_is_inconclusive(tmp_path):
+    keys = {"slices": ["region"], "gates": gate(each="region", models=["new"])}
+    for day in range(1, 5):
+        night(tmp_path, day, predictions(day, 3000).replace({"region": {"north": "once"} if day == 2 else {}}), **keys)
+    result = night(tmp_path, 5, predictions(5, 3000).query("region != 'west'"), ["html", "md", "junit"], **keys).result
+    found = {row["slice"]["region"]: row["outcome"] for row in result.gates}
+    assert (found, result.exit_status) == ({"north": "pass", "south": "pass", "west": "inconclusive"}, 3)
+    assert "“region: west” cannot be judged" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+def test_another_spelling_of_a_class_or_a_slice_keeps_its_history(tmp_path):
+    keys = {"slices": ["region"], "gates": gate(each="region")}
+    for day in range(1, 5):
+        night(tmp_path, day, predictions(day, 3000), **keys)
+    data = predictions(5, 3000)
+    result = night(tmp_path, 5, data.assign(label=data.label == 1, region=data.region.str.title()), **keys).result
+    assert ([row["outcome"] for row in result.gates], result.history["notes"]) == (["pass"] * 6, [])
+
+
+def test_a_gate_whose_history_is_never_kept_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"never be decided.*output.keep"):
+        night(tmp_path, 1, gates=gate(), output={"keep": 1})

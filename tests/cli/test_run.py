@@ -70,6 +70,17 @@ def test_run_alone_a_config_keeps_out_of_its_namesakes_history(tmp_path, capsys)
 def test_configs_that_name_one_folder_get_one_each_inside_it(tmp_path):
     assert run(*(config_file(tmp_path / f"{name}.yaml", output={"dir": "all"}) for name in "ab")) == 0
     assert [saved(tmp_path / "all" / name)["provenance"]["config_name"] for name in "ab"] == ["a", "b"]
+    (tmp_path / "b.yaml").write_text("models: [")
+    assert run("a.yaml", "b.yaml") == 2
+    assert len(run_folders(tmp_path / "all" / "a")) == 2
+
+
+def test_quiet_says_once_that_earlier_runs_are_not_comparable(tmp_path, capsys):
+    said = []
+    for beta in (1, 2, 2):
+        run(config_file(tmp_path / "c.yaml", beta=beta), "--quiet")
+        said.append("not comparable" in capsys.readouterr().err)
+    assert said == [False, True, False]
 
 
 def test_quiet_prints_only_what_needs_attention(tmp_path, capsys):

@@ -100,6 +100,11 @@ def test_a_templates_error_gives_its_file_and_line(tmp_path, fault, message):
         to_html(with_template(tmp_path, text))
 
 
+def test_a_misspelt_block_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"report.html, line 2: .*foter.*footer"):
+        to_html(with_template(tmp_path, '{% extends "evalreport/report.html" %}\n{% block foter %}x{% endblock %}'))
+
+
 def test_a_fragment_cannot_restyle_its_notebook():
     fragment = to_fragment(hostile())
     assert all(name in text_of(fragment) for name in HOSTILE)

@@ -3,11 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+import evalreport
 from evalreport.render import gates
 from evalreport.render.html import to_fragment
 from evalreport.render.markdown import to_markdown
 from evalreport.render.opening import opening
 from evalreport.render.terminal import brief
+from tests.nights import config, predictions
 from tests.render.reports import binary, binary_frame, blocked, long_names
 
 
@@ -104,3 +106,17 @@ def test_a_pass_does_not_hide_a_loss(skills, broken, caveat):
 def test_of_many_models_the_winner_is_named():
     result = binary(long_names(9) | {"star": 4})
     assert facts(opening(result))["Ranking"] == "“star” beats all 9 others on ROC AUC."
+
+
+def test_a_long_slice_value_keeps_what_tells_it_from_the_others():
+    names = {
+        r: f"Enterprise customers with {r.upper()} contracts that renew every single year"
+        for r in ("north", "south", "west")
+    }
+    data = predictions(rows=3000, right={"north": 0.9, "south": 0.5, "west": 0.9}).replace({"region": names})
+    assert "SOUTH" in facts(opening(evalreport.evaluate(config(data, slices=["region"]))))["Worst slice"]
+
+
+def test_slices_where_the_primary_is_undefined_are_not_called_fine():
+    result = evalreport.evaluate(config(predictions(), primary="mcc", slices=["label"]))
+    assert facts(opening(result))["Worst slice"].endswith("is undefined in every slice.")

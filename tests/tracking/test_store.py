@@ -60,6 +60,21 @@ def test_keep_deletes_only_runs_that_evalreport_made(tmp_path):
     assert second.name not in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
+def test_filling_in_old_days_does_not_delete_the_latest(tmp_path):
+    for day in (10, 11, 12, 1, 2, 3):
+        night(tmp_path, day, output={"keep": 3})
+    assert sorted(saved(run)["period"][-2:] for run in run_folders(tmp_path)) == ["03", "11", "12"]
+
+
+def test_a_stored_run_may_gain_a_format_but_never_changes(tmp_path):
+    run = night(tmp_path, 1, formats=["md"]).run
+    evalreport.write(evalreport.load(run), run, ["md", "csv"])
+    (run / "summary.md").write_text("by another version")
+    with pytest.raises(evalreport.InputError, match="stored run"):
+        evalreport.write(evalreport.load(run), run, ["md"])
+    assert (run / "summary.md").read_text() == "by another version" and (run / "metrics.csv").exists()
+
+
 def test_a_clock_that_went_back_does_not_reorder_runs(tmp_path):
     first = night(tmp_path, 1).run
     first.rename(first.with_name("29990101-000000-000000"))

@@ -15,10 +15,10 @@ from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import filled, first
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
-from evalreport.inputs.spellings import tidy, value_key
 from evalreport.inputs.table import Table
 from evalreport.inputs.values import as_written, categories
 from evalreport.predictions import Array
+from evalreport.spellings import tidy, value_key
 
 _MANY_VALUES = 2_000
 _LIMITS = {"label": MAX_CLASSES, "slice": MAX_SLICES, "model": MAX_MODELS, "repeat": MAX_MODELS}

@@ -13,8 +13,8 @@ from evalreport.inputs.align.arrays import first, recode
 from evalreport.inputs.align.classes import BLANK, UNKNOWN, Classes
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.parts import Part
-from evalreport.inputs.spellings import FLAGS, is_na, is_numeric, value_key
 from evalreport.predictions import Array
+from evalreport.spellings import FLAGS, is_na, is_numeric, value_key
 
 
 @dataclass(frozen=True)

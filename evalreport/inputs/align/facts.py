@@ -20,7 +20,7 @@ from evalreport.inputs.align.parts import TRUTH, Part, Run
 from evalreport.inputs.align.patterns import Headed, Look, headed_classes, is_unfit
 from evalreport.inputs.align.roles import OUTPUT_ROLES, Use, binned_columns, readings
 from evalreport.inputs.align.slices import SliceValues, bin_values, slice_values
-from evalreport.inputs.spellings import in_natural_order
+from evalreport.spellings import in_natural_order
 
 _COMMONEST_ANSWERS = 10
 

@@ -17,8 +17,8 @@ from evalreport.inputs.align.joined import absent, gather, marked
 from evalreport.inputs.align.matching import Match
 from evalreport.inputs.align.parts import Part
 from evalreport.inputs.align.roles import Use
-from evalreport.inputs.spellings import is_numeric, value_key
 from evalreport.predictions import Array, Output
+from evalreport.spellings import is_numeric, value_key
 
 _PREDICTION = Use("prediction")
 

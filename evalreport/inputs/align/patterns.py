@@ -13,7 +13,7 @@ from evalreport.config.messages import quoted
 from evalreport.errors import InputError
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.roles import Reading, Use
-from evalreport.inputs.spellings import FLAGS, is_numeric, value_key, without_na
+from evalreport.spellings import FLAGS, is_numeric, value_key, without_na
 
 
 class Look(IntEnum):

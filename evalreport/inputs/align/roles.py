@@ -9,8 +9,8 @@ from typing import NamedTuple, get_args
 from evalreport.config.messages import quoted, suggest
 from evalreport.config.schema import Config, FileKeys, Role, Scale, Source
 from evalreport.errors import InputError
-from evalreport.inputs.spellings import folded, is_numeric, tidy
 from evalreport.inputs.table import Kind
+from evalreport.spellings import folded, is_numeric, tidy
 
 OUTPUT_ROLES = ("prediction", "score", "confidence")
 _TRUTH_ROLES = ("id", "label", "weight", "group")

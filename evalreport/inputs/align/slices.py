@@ -10,7 +10,7 @@ import numpy as np
 
 from evalreport.config.dates import is_month_or_week, readings
 from evalreport.errors import InputError
-from evalreport.inputs.spellings import folded, in_natural_order, is_numeric, value_key, without_na
+from evalreport.spellings import folded, in_natural_order, is_numeric, value_key, without_na
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)(\D)\d\d?\D")
 

@@ -15,8 +15,8 @@ from evalreport.inputs.align.matching import matched_by
 from evalreport.inputs.align.parts import Part, Run
 from evalreport.inputs.align.roles import Use
 from evalreport.inputs.align.rows import Counts
-from evalreport.inputs.spellings import folded, tidy
 from evalreport.predictions import Array, Model, Predictions, Rows, Slices, is_fold
+from evalreport.spellings import folded, tidy
 
 _GIVES = {"score": "scores", "prediction": "predicted", "confidence": "confidence"}
 _COMMONEST_STRAYS = 10
@@ -155,7 +155,8 @@ def _notes(
         answers = f"of {counts.rows * len(runs):,} answers of “{model}”"
         if unanswered := sum(counts.unanswered[run] for run in runs):
             yield f"{unanswered:,} {answers} {_were(unanswered)} missing and counted as wrong."
-        if invalid := sum(strays[run].total() for run in runs):
+        # In multiclass, the metric `invalid` has a note of its own.
+        if config.task != "multiclass" and (invalid := sum(strays[run].total() for run in runs)):
             yield f"{invalid:,} {answers} {_were(invalid)} no known class and counted as wrong."
         part = parts[runs[0]]
         if Use("score") in part.roles and Use("score") not in part.columns:

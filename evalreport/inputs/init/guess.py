@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evalreport.config.schema import Scale, TaskName
 from evalreport.errors import InputError
 from evalreport.inputs.init.sample import Sample
-from evalreport.inputs.spellings import USUAL_PAIRS, in_order, value_key
+from evalreport.spellings import USUAL_PAIRS, in_order, value_key
 
 _MOST_WHOLE_CLASSES = 30
 

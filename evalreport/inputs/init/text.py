@@ -14,7 +14,7 @@ from evalreport.inputs.init.guess import Labels, Output
 from evalreport.inputs.init.paths import Found, about_file, as_one_pattern
 from evalreport.inputs.init.sample import Sample
 from evalreport.inputs.remote import is_url, shown
-from evalreport.inputs.spellings import value_key
+from evalreport.spellings import value_key
 
 _RARE = 0.1
 _SCALE_DOUBT = "the scores are not probabilities; `logit` converts them, `raw` only ranks by them"
