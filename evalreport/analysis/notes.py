@@ -65,7 +65,8 @@ def _dropped(result: Result) -> Iterator[str]:
     dropped, unlabelled = result.evidence["dropped"], result.evidence["unlabelled"]
     if dropped:
         lacking = _listing(model["name"] for model in result.models if model["dropped"])
-        yield f"{_rows(dropped)} left out for every model, because {lacking} gave no prediction."
+        or_measure = " or measure" * any(info["measure"] for info in result.metrics.values())
+        yield f"{_rows(dropped)} left out for every model, because {lacking} gave no prediction{or_measure}."
     if unlabelled:
         share = _percent(unlabelled / (unlabelled + dropped + result.rows))
         yield f"{_rows(unlabelled)} left out for having no label ({share} of all)."

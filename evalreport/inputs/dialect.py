@@ -5,13 +5,13 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from evalreport.inputs.header import ROWS_SEARCHED, filled_width, header_rank, is_unlike_data, usual_width
 from evalreport.inputs.pieces import tidy_name
 from evalreport.inputs.table import Want
 from evalreport.inputs.text_blocks import LONGEST_ROW, BadRow
-from evalreport.inputs.written_numbers import has_decimal_commas
+from evalreport.inputs.written_numbers import has_decimal_commas, may_group_with_points
 
 # In order of preference: text holds commas more often than tabs.
 _SEPARATORS = "\t;,| "
@@ -39,11 +39,24 @@ class Dialect:
                 continue
             if self.header_line and names[-1] in joined.casefold() and _folded(_names(cells)) == names:
                 continue
+            if self.separator == "\t" and "\n" in joined:
+                self._refuse_swallowed_rows(cells, offset, above)
             if len(cells) != self.width or self.width > len(self.header):
                 if len(cells) < named or "".join(cells[min(self.width, len(self.header)) :]).strip():
                     raise BadRow(offset, self._other_width(cells), above)
                 cells = (cells + [""] * self.width)[: self.width]
             yield above, cells
+
+    def _refuse_swallowed_rows(self, cells: list[str], offset: int, above: int) -> None:
+        """Many tab-separated files quote nothing, and then two stray quotes would make one cell of the rows between."""
+        lines = "\t".join(cells).split("\n")
+        if all(line.count("\t") == self.width - 1 for line in lines if line):
+            problem = (
+                f'a quote (") opens in this row and closes {len(lines) - 1:,} below it, across what look like rows'
+            )
+            raise BadRow(
+                offset, f'{problem}.\nIf they are, quote each such cell and double its quotes: """Yes".', above
+            )
 
     def _other_width(self, cells: list[str]) -> str:
         expected = filled_width(self.header)
@@ -78,6 +91,7 @@ def find_dialect(first_block: bytes, given: Sequence[str] | None, want: Want) ->
     if rows and filled_width(rows[0]) <= len(header) and len(rows[0]) >= filled_width(header):
         width = len(rows[0])
     numeric = [place for place, name in enumerate(header) if name and want(name) in ("number", "text")]
+    numbers = [[row[place] for row in rows if place < len(row)] for place in numeric]
     written = "".join(lines[skipped + above : skipped + below]) or separator.join(header)
     return Dialect(
         separator=separator,
@@ -85,10 +99,9 @@ def find_dialect(first_block: bytes, given: Sequence[str] | None, want: Want) ->
         header_line=written.strip().encode() if is_unlike_data(header) else None,
         start=len("".join(lines[: skipped + below]).encode()),
         width=width,
-        decimal_comma=has_decimal_commas(
-            (row[place] for row in rows for place in numeric if place < len(row)),
-            () if separator == "," else (cell for row in rows for cell in row),
-        ),
+        # Spreadsheets write semicolons where the comma is the decimal mark.
+        decimal_comma=(separator == ";" and any(map(may_group_with_points, numbers)))
+        or has_decimal_commas(chain(*numbers), () if separator == "," else (cell for row in rows for cell in row)),
         padded=bool(re.search(f'{re.escape(separator)} +"', "".join(body))) and separator != " ",
     )
 

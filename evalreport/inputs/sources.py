@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.buffers import from_numpy, from_strings
 from evalreport.config.schema import FileKeys
@@ -117,7 +118,8 @@ def _table(name: str, piece: Piece, files: list[InputFile], origins: list[Origin
 def _noting_commas(piece: Piece, want: Want) -> Piece:
     """Any format may hold numbers as text, and then one column's decimal commas tell about another's 1.234."""
     texts = [c for name, c in piece.columns.items() if is_text(c.type) and want(name) in ("number", "text")]
-    cells = (cell for column in texts for cell in column[:ROWS_SEARCHED].to_pylist() if cell)
+    marked = (column.filter(pc.match_substring(column, mark)) for column in texts for mark in ",.")
+    cells = (cell for column in marked for cell in column[:ROWS_SEARCHED].to_pylist())
     return replace(piece, decimal_comma=piece.decimal_comma or has_decimal_commas(cells))
 
 

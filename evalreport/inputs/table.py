@@ -1,7 +1,7 @@
 """One file, pattern or in-memory table, whatever its format, as columns that can say where a row came from."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -79,9 +79,9 @@ class Table:
         """Lists of floats, from typed lists or text such as "[0.1, 0.9]". Blank is null."""
         return self._convert(name, values.number_lists)
 
-    def text_lists(self, name: str) -> pa.ListArray:
+    def text_lists(self, name: str, listed: Collection[str] = ()) -> pa.ListArray:
         """Lists of text, from typed lists or text such as "['a', 'b']", "a|b" or "a, b". Blank text is null."""
-        return self._convert(name, values.text_lists)
+        return self._convert(name, partial(values.text_lists, listed=listed))
 
     def _convert(self, name: str, convert: Callable[[pa.ChunkedArray], Column]) -> Column:
         try:

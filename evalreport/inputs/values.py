@@ -1,7 +1,7 @@
 """A column as stored, turned into ids, categories, numbers or lists, so that every format gives the same values."""
 
-import re
 import unicodedata
+from collections.abc import Collection
 from datetime import datetime, time
 
 import numpy as np
@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.buffers import Column, from_numpy, from_strings, null_where, text_bytes, to_numpy, whole
+from evalreport.inputs.written_lists import split_all
 from evalreport.inputs.written_numbers import BadValue, parse_numbers
 
 _MOST_DIGITS = 19
 EXACT_FLOATS = 2**53
-_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -129,12 +129,12 @@ def number_lists(column: pa.ChunkedArray) -> pa.ListArray:
         raise BadValue(pc.list_parent_indices(lists)[bad.row].as_py(), bad.problem) from None
 
 
-def text_lists(column: pa.ChunkedArray) -> pa.ListArray:
+def text_lists(column: pa.ChunkedArray, listed: Collection[str]) -> pa.ListArray:
     if is_list(column.type):
         lists = whole(column)
         return _with_items(lists, text(pa.chunked_array([lists.flatten()])))
     distinct = categories(column)
-    split = [_split_text(value) for value in distinct.dictionary.to_pylist()]
+    split = split_all(distinct.dictionary.to_pylist(), listed)
     offsets = from_numpy(np.cumsum([0, *map(len, split)], dtype=np.int32))
     items = from_strings([item for items in split for item in items])
     return pa.ListArray.from_arrays(offsets, items).take(distinct.indices)
@@ -194,12 +194,3 @@ def _split_numbers(array: pa.Array) -> pa.Array:
             lists = pc.split_pattern(array, separator)
             return _with_items(lists, pc.ascii_trim_whitespace(lists.flatten()))
     return pc.ascii_split_whitespace(array)
-
-
-def _split_text(value: str) -> list[str]:
-    bracketed = value[0] + value[-1] in ("[]", "()", "{}")
-    inner = value[1:-1].strip() if bracketed else value
-    if bracketed and inner[:1] in ("'", '"'):
-        return [item[1:-1].strip() for item in _QUOTED.findall(inner)]
-    separator = next((mark for mark in "|;," if mark in inner), None if bracketed else ",")
-    return [item.strip() for item in inner.split(separator) if item.strip()]

@@ -1,7 +1,7 @@
 """Numbers as people write them: 0,5 and 1,234.5 and 87%. What could be read two ways is refused."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -50,6 +50,13 @@ def has_decimal_commas(numeric: Iterable[str], others: Iterable[str] = ()) -> bo
     if only(numeric, ".", _WITH_POINT, _WITH_COMMA):
         return False
     return only(chain(numeric, others), ",", _WITH_COMMA, _WITH_POINT)
+
+
+def may_group_with_points(cells: Sequence[str]) -> bool:
+    """As a column with 950 and 1.200 may, where no point is clearly a decimal one."""
+    pointed = [cell.strip() for cell in cells if "." in cell]
+    whole = any(cell.strip().isdigit() for cell in cells)
+    return whole and bool(pointed) and all(re.match(_WITH_COMMA, cell) for cell in pointed)
 
 
 def parse_numbers(written: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:

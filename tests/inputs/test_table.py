@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -109,6 +110,22 @@ def test_a_fault_in_a_list_names_its_row():
 @pytest.mark.parametrize("cell", ["['a', 'b c']", '["a","b c"]', "['a' 'b c']", "a|b c", "a, b c", ["a ", "b c"]])
 def test_text_lists(cell):
     assert converted("text_lists", [cell, None]) == [["a", "b c"], None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["Food, drink|Art", "Food, drink"], [["Food, drink", "Art"], ["Food, drink"]]),
+        (["a; b", "b, a"], [["a", "b"], ["b", "a"]]),
+        (["0 2", "1"], [["0", "2"], ["1"]]),
+        (["[np.int64(1), np.int64(0)]", "[np.True_, np.False_]"], [["1", "0"], ["True", "False"]]),
+        (["tensor([1, 0], device='cuda:0')", "[np.str_('a'), np.str_('b')]"], [["1", "0"], ["a", "b"]]),
+        (["set()", "{'a'}", 'c("a", "b")'], [[], ["a"], ["a", "b"]]),
+        ([json.dumps(["정치", 'a "b"', "😀"]), repr(['it\'s "x"'])], [["정치", 'a "b"', "😀"], ['it\'s "x"']]),
+    ],
+)
+def test_lists_of_classes_as_tools_write_them(cells, expected):
+    assert converted("text_lists", cells) == expected
 
 
 def test_empty_and_numeric_text_lists():

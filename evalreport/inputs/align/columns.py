@@ -1,6 +1,6 @@
 """One column of a table in the compact form that its use needs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,10 +13,12 @@ from evalreport.config.messages import quoted
 from evalreport.config.schema import MAX_CLASSES, MAX_MODELS, MAX_SLICES
 from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import filled, first
+from evalreport.inputs.align.classes import Classes, listed_classes
 from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
 from evalreport.inputs.table import Table
 from evalreport.inputs.values import as_written, categories
+from evalreport.inputs.written_lists import is_bracketed
 from evalreport.predictions import Array
 from evalreport.spellings import tidy, value_key
 
@@ -63,12 +65,13 @@ def take_cells(cells: pa.ChunkedArray | None, rows: slice | Array) -> pa.Chunked
 
 
 def holds_lists(table: Table, name: str, separators: str = "") -> bool:
-    if table.is_list(name):
-        return True
+    return table.is_list(name) or any(set(text) & {"[", "(", *separators} for text in _first_texts(table, name))
+
+
+def _first_texts(table: Table, name: str) -> list[str]:
     if pa.types.is_primitive(table.columns[name].type):
-        return False
-    sample = as_written(table.columns[name].drop_null()[:1000]).to_pylist()
-    return any(set(text.strip()) & {"[", "(", *separators} for text in sample if text)
+        return []
+    return [text.strip() for text in as_written(table.columns[name].drop_null()[:1000]).to_pylist() if text]
 
 
 def reader_for(table: Table, reading: Reading, use: Use, name: str) -> Callable[[Table, str], Column]:
@@ -76,7 +79,7 @@ def reader_for(table: Table, reading: Reading, use: Use, name: str) -> Callable[
     if use == Use("score") and (task != "binary" or holds_lists(table, name)):
         return _number_lists
     if role in ("label", "prediction") and task == "multilabel" and not use.of:
-        return partial(_label_lists, listed=reading.config.classes or ())
+        return partial(_label_lists, classes=listed_classes(reading.config), is_truth=role == "label")
     if role in ("slice", "model", "repeat") or (role in ("label", "prediction") and task != "regression"):
         if role == "prediction" and reading.config.missing != "wrong":
             _check_answers_repeat(table, name)
@@ -174,11 +177,12 @@ def _number_lists(table: Table, name: str) -> Column:
     return Column(name, _matrix(filled(pc.list_flatten(lists), np.nan), lengths))
 
 
-def _label_lists(table: Table, name: str, listed: Collection[str]) -> Column:
+def _label_lists(table: Table, name: str, classes: Classes | None, is_truth: bool) -> Column:
     """Lists that name a row's classes, or else that hold a 0 or 1 for every class."""
     if len(table) > 10 * MAX_CLASSES:
-        _label_lists(table.take(from_numpy(np.arange(2 * MAX_CLASSES))), name, listed)  # ids show in the first rows
-    lists = table.text_lists(name)
+        _label_lists(table.take(from_numpy(np.arange(2 * MAX_CLASSES))), name, classes, False)  # ids show at the start
+    listed = classes.values if classes else ()
+    lists = table.text_lists(name, {*listed, *classes.names} if classes else ())
     lengths = _lengths(lists)
     coded = pc.list_flatten(lists).dictionary_encode(null_encoding="encode")
     _check_limit(table, name, "label", len(coded.dictionary))
@@ -190,5 +194,12 @@ def _label_lists(table: Table, name: str, listed: Collection[str]) -> Column:
         return Column(name, _matrix(flags[to_numpy(coded.indices)], lengths))
     counts = np.maximum(lengths, 0)
     cells = pa.LargeListArray.from_arrays(from_numpy(np.append(0, counts.cumsum(dtype=np.int64))), coded.indices)
+    bracketed = table.is_list(name) or any(map(is_bracketed, _first_texts(table, name)))
+    spaced = next((value for value in values if " " in value), None)
+    if spaced and is_truth and not (classes or bracketed or counts.max() > 1):
+        raise InputError(
+            f'{table.name}, column "{name}": {quoted([spaced])} may be one class, or several with spaces between them.'
+            " List the classes under `classes`."
+        )
     # Without brackets, as in "a|b", a blank is the only way to write that a row has no class.
-    return Column(name, lengths if holds_lists(table, name) else counts, values, pa.chunked_array([cells]))
+    return Column(name, lengths if bracketed else counts, values, pa.chunked_array([cells]))

@@ -126,8 +126,10 @@ class Context:
         blank = len(values.names)
         if edges := binned_columns(self.config).get(name):
             found = self._agreed(Use("bins", name), lambda _, c: Cells(c.data, either(np.isnan(c.data))))
-            # In the column's own precision, so that a float32 0.7 lies on the edge 0.7.
-            codes = np.searchsorted(np.array(edges, found.values.dtype), found.values, side="right")
+            # In the coarsest file's precision, so that a float32 0.7 lies on the edge 0.7.
+            kinds = (part.columns[Use("bins", name)].data.dtype for part in self._holders(Use("bins", name)))
+            kind = min(kinds, key=lambda dtype: dtype.itemsize)
+            codes = np.searchsorted(np.array(edges, kind), found.values.astype(kind, copy=False), side="right")
         else:
 
             def cells(_: Part, column: Column) -> Cells:

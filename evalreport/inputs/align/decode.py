@@ -1,6 +1,6 @@
 """One part's columns as checked values of the task's types, still in the part's own row order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -14,7 +14,9 @@ from evalreport.inputs.align.classes import BLANK, UNKNOWN, Classes
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.parts import Part
 from evalreport.predictions import Array
-from evalreport.spellings import FLAGS, is_na, is_numeric, value_key
+from evalreport.spellings import FLAGS, in_order, is_na, is_numeric, value_key
+
+_LARGEST = 1e70
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ def answers(part: Part, role: str, classes: Classes) -> Cells:
         flags = [_flags(part, column) for column in per_class(part, role, classes)]
         return Cells([codes == 1 for codes in flags], either(*(codes == BLANK for codes in flags)))
     if task == "regression":
-        cells = numbers(part, column)
-        return Cells(np.asarray(cells.values, np.float64), cells.blank)
+        fault = f"is beyond ±{_LARGEST:g}, where squared errors overflow. Correct it or leave it blank."
+        return numbers(part, replace(column, data=np.asarray(column.data, np.float64)), -_LARGEST, _LARGEST, fault)
     if column.values is None:
         _check_width(part, column, classes)
         return Cells(column.data == 1, either(by_row(np.isnan(column.data))))
@@ -132,6 +134,12 @@ def _check_width(part: Part, column: Column, classes: Classes) -> None:
         raise InputError(
             f'{part.table.name}: the lists in "{column.name}" have {column.data.shape[1]} numbers, but there are'
             f" {len(classes)} classes ({quoted(classes.names)}). List all the classes under `classes`, in that order."
+        )
+    ordered = in_order(classes.values)
+    if part.reading.config.classes is None and ordered != sorted(ordered) and not all(map(is_numeric, ordered)):
+        raise InputError(
+            f'{part.table.name}: the lists in "{column.name}" may be in the order {quoted(ordered)} or, as scikit-learn'
+            f" sorts, {quoted(sorted(ordered))}. List the classes under `classes`, in the lists' order."
         )
 
 

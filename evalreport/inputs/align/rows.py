@@ -82,17 +82,26 @@ def _count(mask: Array | None) -> int:
 def _truth(config: Config, parts: Sequence[Part], matched: Match, classes: Classes) -> tuple[Array, Array | None]:
     """Every row's label, and the rows that have none."""
     holders = [part for part in parts if any(use.role == "label" for use in part.roles)]
-    gaps: list[Array | None] = []
+    gaps: dict[Run, Array | None] = {}
 
     def labels(part: Part) -> Cells:
         cells, rows = decode.answers(part, "label", classes), matched.rows[part.run]
         if part.run == TRUTH or not config.truth:
             _check_labels(config, part, cells, classes)
-            gaps.append(either(marked(cells.blank, rows), absent(rows) if config.truth else None))
+        gaps[part.run] = either(marked(cells.blank, rows), absent(rows))
         return cells
 
     truth = agreed(matched, holders, labels, "label", lambda part: list(part.of("label").values()))
-    unlabelled = either(truth.lacking, *gaps)
+    # Without a truth file, any model's label will do. Else a model could shed its failures by leaving theirs out.
+    unlabelled = gaps.get(TRUTH, truth.lacking)
+    for part in holders if matched.by == "position" and config.match is None else ():
+        if (gap := gaps[part.run]) is None:
+            continue
+        if (row := first(gap if truth.lacking is None else gap & ~truth.lacking)) is not None:
+            raise InputError(
+                f"{part.where(row)}: the label is blank here but not in another file, so nothing shows that the rows"
+                " are in one order. Name the id with `columns: {id: …}`, or set `match: position` if you are sure."
+            )
     if unlabelled is not None and config.unlabelled == "error":
         row = first(unlabelled) or 0
         raise CountedError(

@@ -96,7 +96,7 @@ def _parse(dialect: Dialect, kinds: dict[int, Kind], placed: tuple[int, bytes]) 
         as_text = _parse_tidy(dialect, dict.fromkeys(kinds, "text"), block) if table is None else None
         if as_text is not None and not _may_have_blank_row(as_text):
             raise _NotPlainNumbers
-    if table is None or _may_have_blank_row(table):
+    if table is None or _may_have_blank_row(table) or _has_quoted_tabs(dialect, block, len(table)):
         tidied = io.StringIO("\n")
         writer = csv.writer(tidied, delimiter=dialect.separator, lineterminator="\n")
         writer.writerows(cells for _, cells in dialect.rows(block, offset))
@@ -110,6 +110,10 @@ def _parse(dialect: Dialect, kinds: dict[int, Kind], placed: tuple[int, bytes]) 
             column = pa.chunked_array([integers])
         columns[dialect.header[place]] = column
     return Piece((), columns, len(table), blank_lines=dialect.width == 1 and _has_gaps(block, len(table)))
+
+
+def _has_quoted_tabs(dialect: Dialect, block: bytes, rows: int) -> bool:
+    return dialect.separator == "\t" and b'"' in block and block.count(b"\t") > rows * (dialect.width - 1)
 
 
 def _has_gaps(block: bytes, rows: int) -> bool:

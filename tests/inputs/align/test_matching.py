@@ -121,6 +121,24 @@ def test_missing_wrong_accepts_complete_scores(read):
     assert read("missing: wrong", a="id,label,score 1,1,0.5 2,0,0.5")[0].rows == 2
 
 
+def test_a_label_that_one_model_lacks_comes_from_another(read):
+    files = {"a": "id,label,prediction 1,1,1 2,0,0 3,,1", "b": "id,label,prediction 1,1,1 2,, 3,,1"}
+    predictions, rows = read("unlabelled: drop\nmissing: wrong", **files)
+    assert (predictions.unlabelled, rows.outputs[1].predicted.tolist()) == (1, [True, True])
+
+
+def test_whole_labels_beside_three_decimals_are_not_ambiguous(read):
+    assert read("task: regression", a="label;prediction 950;948.213")[1].outputs[0].predicted.tolist() == [948.213]
+
+
+@pytest.mark.parametrize(
+    ("config", "cells"), [("classes: [clear, haze]", ("clear haze", "haze")), ("", ("AF (atrial)|b", "b"))]
+)
+def test_lists_without_brackets_may_be_blank(read, config, cells):
+    text = "label,prediction,id\n" + "".join(f"{cell},{cell},{row}\n" for row, cell in enumerate([*cells, ""]))
+    assert read(f"task: multilabel\n{config}", a=text)[1].truth.tolist() == [[1, 1], [0, 1], [0, 0]]
+
+
 A = "id,label,score 1,1,0.5 2,0,0.5"
 
 
@@ -136,6 +154,13 @@ A = "id,label,score 1,1,0.5 2,0,0.5"
         ("", {"a": A, "b": "score 0.5 0.5"}, "match: position"),
         ("", {"a": A, "b": "label,score 0,0.5 1,0.5"}, "row 1(.|\n)*by position"),
         ("", {"a": A, "b": "id,label,score 2,1,0 1,0,0", "c": "label,score 1,0 0,0"}, "same order"),
+        ("", {"t": "label 1 0", "a": "label,score ,0.1 ,0.9"}, "a.csv, line 2.*blank(.|\n)*match: position"),
+        ("unlabelled: drop", {"a": A, "b": "id,label,score 1,1,0.5 2,,"}, 'b.csv, line 3.*score of the model "b"'),
+        ("task: regression", {"a": "label,prediction 1,1 2,1e308"}, "line 3.*overflow"),
+        ("task: regression", {"a": "label;prediction 950;1 1.200;1"}, 'line 3.*"1.200" is ambiguous'),
+        ("task: regression", {"a": "label;prediction" + " 9;9" * 200 + " 1.200;1,5"}, '"1.200" is ambiguous'),
+        ("positive: Spam", {"a": 'label,score Spam,"[0.9,0.1]" ham,"[0.1,0.9]"'}, "scikit-learn.*`classes`"),
+        ("task: multilabel", {"a": "label,prediction\nclear haze,haze\n"}, '"clear haze" may be one class'),
         ("match: id", {"a": "label,score 1,0.5"}, "no id column"),
         ("match: position\nmissing: drop", {"a": A, "b": "score 0.5"}, "1 rows.*has 2"),
         ("missing: wrong", {"t": "id,label 1,1 2,0 3,0", "a": A}, "but not a score"),
