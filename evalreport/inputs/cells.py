@@ -33,7 +33,8 @@ def from_cells(cells: Sequence[Any]) -> pa.ChunkedArray:
             return pa.chunked_array([pa.array(cells, from_pandas=True)])
         except (pa.ArrowException, OverflowError, UnicodeError):
             pass
-    return pa.chunked_array([from_strings([cell_text(cell) for cell in cells])])
+    texts = zip(cells, map(cell_text, cells), strict=True)
+    return pa.chunked_array([from_strings([t and values.unmistakable(t) if type(c) is float else t for c, t in texts])])
 
 
 def cell_text(cell: Any) -> str | None:

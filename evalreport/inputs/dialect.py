@@ -99,8 +99,7 @@ def find_dialect(first_block: bytes, given: Sequence[str] | None, want: Want) ->
         header_line=written.strip().encode() if is_unlike_data(header) else None,
         start=len("".join(lines[: skipped + below]).encode()),
         width=width,
-        # Spreadsheets write semicolons where the comma is the decimal mark.
-        decimal_comma=(separator == ";" and any(map(may_group_with_points, numbers)))
+        decimal_comma=may_group_with_points(numbers, separator)
         or has_decimal_commas(chain(*numbers), () if separator == "," else (cell for row in rows for cell in row)),
         padded=bool(re.search(f'{re.escape(separator)} +"', "".join(body))) and separator != " ",
     )

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from evalreport.buffers import from_numpy
+from evalreport.buffers import from_numpy, from_strings
 from evalreport.errors import InputError
 from evalreport.inputs import values
 from evalreport.inputs.locations import Part
@@ -124,7 +124,7 @@ def _end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     kinds = {column.type for column in columns if column.null_count < len(column)} or {columns[0].type}
     if len(kinds) == 1:
         kind = kinds.pop()
-    elif all(values.is_list(kind) for kind in kinds):
+    elif all(values.is_list(kind) and not pa.types.is_nested(kind.value_type) for kind in kinds):
         kind = pa.list_(pa.string() if any(values.is_text(kind.value_type) for kind in kinds) else pa.float64())
     else:
         kind = pa.string()  # keeps long ids and float32 scores as they are, which a wider number would not
@@ -132,6 +132,9 @@ def _end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     for column in columns:
         if column.null_count == len(column):
             chunks.append(pa.nulls(len(column), kind))
+        elif pa.types.is_floating(column.type) and any(map(values.is_text, kinds)):
+            written = values.as_written(column).to_pylist()
+            chunks.append(from_strings([number and values.unmistakable(number) for number in written]))
         else:
             chunks += (values.as_written(column) if kind == pa.string() else column.cast(kind)).chunks
     return pa.chunked_array(chunks, kind)

@@ -42,6 +42,11 @@ def as_written(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([from_strings([None if v is None else str(v) for v in column.to_pylist()])])
 
 
+def unmistakable(number: str) -> str:
+    """A stored 12.125 that joins text must not then be read as 12,125, which a decimal comma there would suggest."""
+    return f"{number}0" if number[-4:-3] == "." and number[-3:].isdigit() else number
+
+
 def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed and in NFC. Blank is null."""
     return pa.chunked_array([_tidy(chunk) for chunk in as_written(column).chunks if len(chunk)], pa.string())
@@ -116,6 +121,8 @@ def numbers(column: pa.ChunkedArray, decimal_comma: bool = False) -> pa.ChunkedA
     kind = column.type
     if pa.types.is_floating(kind):
         return _without_nan(column)
+    if pa.types.is_duration(kind):  # in seconds, whatever the unit stored
+        return pc.divide(numbers(column.cast(pa.int64())), {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit])
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.float64(), safe=False)
     return _without_nan(parse_numbers(as_written(column), decimal_comma))
@@ -167,7 +174,10 @@ def _without_point_zero(array: pa.Array) -> pa.Array:
 
 def _iso_times(column: pa.ChunkedArray) -> pa.ChunkedArray:
     distinct = whole(column).dictionary_encode()
-    written = [iso_time(moment) for moment in distinct.dictionary.to_pylist()]
+    try:
+        written = [iso_time(moment) for moment in distinct.dictionary.to_pylist()]
+    except OverflowError:  # past the year 9999, as with a wrong unit
+        return column.cast(pa.string())
     return pa.chunked_array([from_strings(written).take(distinct.indices)])
 
 

@@ -18,20 +18,23 @@ _NUMPY_SCALAR = re.compile(r"np\.(?:u?int|float)\d+\((.*?)\)|np\.(True|False)_")
 _SEPARATORS = "|;,"  # in order of preference: a class's name holds a comma more often than a bar
 
 
-def is_bracketed(cell: str) -> bool:
-    return _BRACKETED.fullmatch(cell) is not None
+def bracketed(cells: Sequence[str]) -> dict[str, str]:
+    """Those in brackets, with what is inside. Beside bare cells, "(no genre)" is a name."""
+    inside = {cell: found[found.lastindex or 0].strip() for cell in cells if (found := _BRACKETED.fullmatch(cell))}
+    return inside if inside.keys() >= set(cells) else {cell: inner for cell, inner in inside.items() if cell[0] != "("}
 
 
 def split_all(cells: Sequence[str], listed: Collection[str]) -> list[list[str]]:
     """A column's distinct cells. `listed` are the classes, if the config gives them."""
-    bare = [cell for cell in cells if cell not in listed and not is_bracketed(cell)]
+    inside = bracketed(cells)
+    bare = [cell for cell in cells if cell not in listed and cell not in inside]
     separator = next((mark for mark in _SEPARATORS if any(mark in cell for cell in bare)), None)
 
     def split(cell: str) -> list[str]:
         if cell in listed:
             return [cell]
-        if found := _BRACKETED.fullmatch(cell):
-            return _items(found[found.lastindex or 0].strip())
+        if cell in inside:
+            return _items(inside[cell])
         if separator or all(word in listed or is_numeric(word) for word in cell.split()):
             return _split_at(cell, separator)
         return [cell]
@@ -45,7 +48,7 @@ def split_all(cells: Sequence[str], listed: Collection[str]) -> list[list[str]]:
         return parts if item not in listed and known.issuperset(parts) else [item]
 
     return [
-        items if is_bracketed(cell) else [*chain(*map(mended, items))] for cell, items in zip(cells, lists, strict=True)
+        items if cell in inside else [*chain(*map(mended, items))] for cell, items in zip(cells, lists, strict=True)
     ]
 
 

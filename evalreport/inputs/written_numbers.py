@@ -52,11 +52,14 @@ def has_decimal_commas(numeric: Iterable[str], others: Iterable[str] = ()) -> bo
     return only(chain(numeric, others), ",", _WITH_COMMA, _WITH_POINT)
 
 
-def may_group_with_points(cells: Sequence[str]) -> bool:
-    """As a column with 950 and 1.200 may, where no point is clearly a decimal one."""
-    pointed = [cell.strip() for cell in cells if "." in cell]
-    whole = any(cell.strip().isdigit() for cell in cells)
-    return whole and bool(pointed) and all(re.match(_WITH_COMMA, cell) for cell in pointed)
+def may_group_with_points(columns: Sequence[Sequence[str]], separator: str) -> bool:
+    """As a column with 950 and 1.200 may, where no point in any column is clearly a decimal one."""
+    bare = [[cell.strip(" \xa0€$£") for cell in column] for column in columns]
+    if separator == "," or not all(re.match(_WITH_COMMA, cell) for cell in chain(*bare) if "." in cell):
+        return False
+    # Spreadsheets write semicolons where the comma is the decimal mark. Elsewhere it takes a zero that 950 lacks too.
+    grouped = re.compile(r".*\.\d\d\d" if separator == ";" else r".*\.\d\d0")
+    return any(any(map(str.isdigit, column)) and any(map(grouped.fullmatch, column)) for column in bare)
 
 
 def parse_numbers(written: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:

@@ -152,3 +152,21 @@ def test_late_labels_are_allowed_for_and_measures_and_costs_suggested(drafted):
     config.write_text(re.sub("# (measures|costs)", r"\1", text))
     result = evalreport.evaluate(config)
     assert (result.rows, result.estimate("a", "latency_ms_mean")["value"], "cost" in result.metrics) == (2, 13.5, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("true_label,label\n1,1\n0,1\n0,0\n", {"label": "true_label", "prediction": "label"}),
+        ("label,class_0_prob,class_1_prob\n1,0.1,0.9\n0,0.8,0.2\n", {"score": "class_1_prob"}),
+        ("credit_score,label,churn_prob\n700,1,0.9\n550,0,0.2\n610,0,0.3\n", {"score": "churn_prob"}),
+        (
+            "label,prediction_label,prediction_score\n1,1,0.9\n1,1,0.6\n0,0,0.8\n0,0,0.7\n",
+            {"prediction": "prediction_label", "confidence": "prediction_score"},
+        ),
+    ],
+)
+def test_a_choice_between_columns_is_made_by_their_values_and_marked(drafted, content, columns):
+    text, config = drafted({"a.csv": content})
+    assert (yaml.safe_load(text)["columns"], "CHECK:" in text) == (columns, True)
+    assert min(overall(evalreport.evaluate(config), "recall").values()) == 1

@@ -117,6 +117,7 @@ def test_text_lists(cell):
     [
         (["Food, drink|Art", "Food, drink"], [["Food, drink", "Art"], ["Food, drink"]]),
         (["a; b", "b, a"], [["a", "b"], ["b", "a"]]),
+        (["(no genre)", "a|b"], [["(no genre)"], ["a", "b"]]),
         (["0 2", "1"], [["0", "2"], ["1"]]),
         (["[np.int64(1), np.int64(0)]", "[np.True_, np.False_]"], [["1", "0"], ["True", "False"]]),
         (["tensor([1, 0], device='cuda:0')", "[np.str_('a'), np.str_('b')]"], [["1", "0"], ["a", "b"]]),

@@ -18,7 +18,7 @@ from evalreport.inputs.align.ids import hashes
 from evalreport.inputs.align.roles import Reading, Use
 from evalreport.inputs.table import Table
 from evalreport.inputs.values import as_written, categories
-from evalreport.inputs.written_lists import is_bracketed
+from evalreport.inputs.written_lists import bracketed
 from evalreport.predictions import Array
 from evalreport.spellings import tidy, value_key
 
@@ -80,6 +80,11 @@ def reader_for(table: Table, reading: Reading, use: Use, name: str) -> Callable[
         return _number_lists
     if role in ("label", "prediction") and task == "multilabel" and not use.of:
         return partial(_label_lists, classes=listed_classes(reading.config), is_truth=role == "label")
+    if use == Use("label") and table.is_list(name):
+        raise InputError(
+            f'{table.name}: the label column "{name}" holds lists, but a {task} task has one label a row.'
+            " Set `task: multilabel`, or save each row's one label."
+        )
     if role in ("slice", "model", "repeat") or (role in ("label", "prediction") and task != "regression"):
         if role == "prediction" and reading.config.missing != "wrong":
             _check_answers_repeat(table, name)
@@ -194,12 +199,12 @@ def _label_lists(table: Table, name: str, classes: Classes | None, is_truth: boo
         return Column(name, _matrix(flags[to_numpy(coded.indices)], lengths))
     counts = np.maximum(lengths, 0)
     cells = pa.LargeListArray.from_arrays(from_numpy(np.append(0, counts.cumsum(dtype=np.int64))), coded.indices)
-    bracketed = table.is_list(name) or any(map(is_bracketed, _first_texts(table, name)))
+    in_brackets = table.is_list(name) or bracketed(_first_texts(table, name))
     spaced = next((value for value in values if " " in value), None)
-    if spaced and is_truth and not (classes or bracketed or counts.max() > 1):
+    if spaced and is_truth and not (classes or in_brackets or counts.max() > 1):
         raise InputError(
             f'{table.name}, column "{name}": {quoted([spaced])} may be one class, or several with spaces between them.'
             " List the classes under `classes`."
         )
     # Without brackets, as in "a|b", a blank is the only way to write that a row has no class.
-    return Column(name, lengths if bracketed else counts, values, pa.chunked_array([cells]))
+    return Column(name, lengths if in_brackets else counts, values, pa.chunked_array([cells]))

@@ -17,6 +17,7 @@ from evalreport.inputs.table import Table
 from evalreport.predictions import Array
 
 MAX_RUNS = 5_000  # models times repeats
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")  # as ids, below a sheet of amounts
 
 
 class Run(NamedTuple):
@@ -106,6 +107,9 @@ def _ids(table: Table, names: list[str], reading: Reading) -> pa.ChunkedArray | 
         if column.null_count and reading.config.match != "position":
             place = table.where(first(to_numpy(column.is_null())) or 0)
             raise InputError(f'{place}, column "{name}": the id is blank. Every row needs one to be matched by.')
+    last = str(columns[0][-1]) if columns and len(table) and reading.config.task == "regression" else ""
+    if last.casefold().rstrip(":") in _SUMMARIES:
+        raise InputError(f'{table.where(len(table) - 1)}: "{last}" looks like a row of totals. Remove or rename it.')
     if len(columns) < 2:
         return columns[0] if columns else None
     # Escaping keeps ("a|b", "c") apart from ("a", "b|c").

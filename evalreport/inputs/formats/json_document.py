@@ -1,12 +1,14 @@
 """One JSON document: a list of records, a mapping of columns, or any of the layouts that pandas writes."""
 
 import json
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
-from evalreport.inputs.cells import from_named_cells, from_records
+from evalreport.inputs.cells import from_cells, from_named_cells, from_records
 from evalreport.inputs.formats import json_lines
 from evalreport.inputs.locations import Part
 from evalreport.inputs.pieces import Piece, tidy_name
@@ -19,7 +21,9 @@ SUFFIXES = (".json",)
 def read(part: Part, keys: FileKeys, want: Want) -> Piece:
     text = b"".join(decoded(part, keys.encoding)).decode()
     try:
-        document = json.loads(text) if text and not text.isspace() else []
+        # The hook is slow, and only in a mapping can a key stand for a row.
+        hook = partial(_mapping, part.name) if text[:1000].lstrip().startswith("{") else None
+        document = json.loads(text, object_pairs_hook=hook) if text and not text.isspace() else []
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # Spark and Hugging Face give JSON Lines this ending
             return json_lines.read(part, keys, want)
@@ -31,6 +35,14 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
         raise InputError(f"{part.name}: the JSON is nested too deeply, or holds a number that is too long.") from None
     del text
     return replace(_table(document, keys.header, want, part.name), locate=_locate)
+
+
+def _mapping(where: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise InputError(f'{where}: the key "{key[:60]}" is repeated, so one of its values would be lost.\nRemove one.')
+    return mapping
 
 
 def _table(document: Any, header: list[str] | None, want: Want, where: str) -> Piece:
@@ -49,7 +61,7 @@ def _table(document: Any, header: list[str] | None, want: Want, where: str) -> P
 
 def _from_mapping(document: dict[str, Any], want: Want, where: str) -> Piece:
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):  # pandas' split
-        return _from_rows(document["columns"], document["data"], want, where)
+        return _with_index(_from_rows(document["columns"], document["data"], want, where), document.get("index"), want)
     lists = {name: value for name, value in document.items() if isinstance(value, list)}
     records = [value for value in lists.values() if value and isinstance(value[0], dict)]
     if len(records) == 1 and not any(want(tidy_name(name)) for name in lists if lists[name] is not records[0]):
@@ -64,8 +76,15 @@ def _from_mapping(document: dict[str, Any], want: Want, where: str) -> Piece:
     if any(want(tidy_name(name)) for name in document):  # pandas' default: column → index → value
         index = dict.fromkeys(key for cells in document.values() for key in cells)
         named = [(name, [cells.get(key) for key in index]) for name, cells in document.items()]
-        return from_named_cells(named, len(index), want, where)
+        return _with_index(from_named_cells(named, len(index), want, where), list(index), want)
     return from_records([{"index": key} | record for key, record in document.items()], want, where)
+
+
+def _with_index(piece: Piece, index: Any, want: Want) -> Piece:
+    """pandas' index, which may hold the ids, as the column "index"."""
+    if not isinstance(index, list) or len(index) != piece.rows or "index" in piece.header or not want("index"):
+        return piece
+    return replace(piece, header=[*piece.header, "index"], columns=piece.columns | {"index": from_cells(index)})
 
 
 def _from_rows(header: list[Any], rows: list[Any], want: Want, where: str) -> Piece:

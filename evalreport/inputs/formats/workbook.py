@@ -44,8 +44,11 @@ def read(part: Part, keys: FileKeys, want: Want) -> Piece:
     packed.seek(0)
     try:
         with CalamineWorkbook.from_filelike(packed) as book:
-            cells = _cells(book, _sheet_name(part, book.sheet_names, keys.sheet))
+            sheet = _sheet_name(part, book.sheet_names, keys.sheet)
+            cells = _cells(book, sheet)
             header, start = ([tidy_name(name) for name in keys.header], 0) if keys.header else _header(cells, want)
+            if any("" in row for row in cells[start:]):  # else none is merged, and finding out reads the sheet again
+                _fill_merged(cells, book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges, start)
             if keys.sheet is None and not any(map(want, filter(None, header))):
                 for name in book.sheet_names[1:]:
                     if any(map(want, filter(None, _header(_cells(book, name), want)[0]))):
@@ -64,7 +67,16 @@ def _sheet_name(part: Part, names: list[str], asked: str | None) -> str:
 
 
 def _cells(book: Any, name: str) -> list[list[Any]]:
-    return list(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    return list(sheet.to_python(skip_empty_area=False, preserve_errors=True))
+
+
+def _fill_merged(cells: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]], start: int) -> None:
+    """A value that spans several rows, as pandas writes a level of an index, is stored in the first alone."""
+    for (top, column), (bottom, _) in ranges:
+        if start <= top < len(cells) and column < len(cells[top]):
+            for row in cells[top + 1 : bottom + 1]:
+                row[column] = cells[top][column]
 
 
 def _header(cells: list[list[Any]], want: Want) -> tuple[list[str], int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from evalreport.buffers import to_numpy
 from evalreport.config.schema import Scale, TaskName
 from evalreport.errors import InputError
 from evalreport.inputs.init.sample import Sample
@@ -63,7 +64,8 @@ def guess_labels(sample: Sample, row_id: str | None, models: Sample) -> Labels:
                 return Labels(
                     "multilabel", prefix + "{class}", names, dict(zip(ends, ticks.sum(0).tolist(), strict=True))
                 )
-    doubt = None
+    passed_over = any(name.lower() in ("label", "labels") for name in rest if name != column)
+    doubt = f'"{column}" is taken for the true label' if passed_over else None
     if column is None:
         column = _likeliest_label(sample, rest, models)
         doubt = None if len(rest) == 1 or sample.header else f'"{column}" is taken for the true label'
@@ -89,6 +91,16 @@ def guess_outputs(sample: Sample, labels: Labels, taken: tuple[str | None, ...])
     free = [name for name in free if not scores or name not in scores.columns]
     not_free = tuple(name for name in sample.names if name not in free)
     named = [name for role in ("prediction", "score") if (name := sample.named(role, not_free))]
+    if not sample.named("prediction", not_free):
+        named = [*(name for name in free if name.lower() in ("label", "labels")), *named]
+    roles = ("prediction", "score") if labels.task == "binary" else ("prediction",)
+    rivals = max((sample.all_named(role, not_free) for role in roles), key=len)
+    if len(rivals) > 1 and not scores:
+        both = sample.matrix(rivals) if len(rivals) == 2 else None
+        if both is not None and _is_share(both) and _sums_to_one(both):
+            doubt = f'"{rivals[1]}" is taken for the positive class\'s score'
+            return [Output({"score": rivals[1]}, rivals, doubt=doubt)]
+        named, free = [], rivals
     fitting = {name: output for name in named or free if (output := _single(sample, labels, name))}
     if scores:
         decided = [fitting[name] for name in named if name in fitting and "prediction" in fitting[name].roles]
@@ -98,7 +110,7 @@ def guess_outputs(sample: Sample, labels: Labels, taken: tuple[str | None, ...])
         sure = sample.named("confidence", not_free)
         if labels.task == "multiclass" and "score" not in output.roles and sure and _is_share(sample.numbers(sure)):
             output = _combined([output, Output({"confidence": sure}, [sure])])
-        return [output]
+        return [_as_confidence(sample, output) if labels.task == "binary" else output]
     if len(free) > 1:
         fitting = {
             name: output for name, output in fitting.items() if _follows(sample, labels, name, output)
@@ -115,6 +127,20 @@ def guess_outputs(sample: Sample, labels: Labels, taken: tuple[str | None, ...])
         replace(output, name=name if len(fitting) > 1 else None, doubt=f'"{name}" is taken for a model\'s output')
         for name, output in fitting.items()
     ]
+
+
+def _as_confidence(sample: Sample, output: Output) -> Output:
+    """Some tools' score is the probability of whichever class they predict: never below a half, and high for both."""
+    prediction, score = output.roles.get("prediction"), output.roles.get("score")
+    values = sample.numbers(score) if score else None
+    if not prediction or not score or values is None or not _is_share(values) or (values < 0.5).any():
+        return output
+    codes = to_numpy(sample.table.categories(prediction).indices)
+    sides = [values[(codes == code) & ~np.isnan(values)] for code in (0, 1)]
+    if not all(map(len, sides)) or max(side.min() for side in sides) > min(side.max() for side in sides):
+        return output
+    doubt = f'"{score}" is taken for the probability of the predicted class'
+    return replace(output, roles={"confidence": score, "prediction": prediction}, doubt=doubt)
 
 
 def _likeliest_label(sample: Sample, names: list[str], models: Sample) -> str:
@@ -168,15 +194,15 @@ def _per_class(sample: Sample, labels: Labels, free: list[str]) -> Output | None
     """Columns named after the classes, with a prefix or bare."""
     if labels.task == "regression":
         return None
-    known = {name.casefold() for name in labels.counts}
-    coded = all(name.isdigit() for name in known)
+    known = set(map(value_key, labels.counts))
+    coded = all(name.isdigit() for name in labels.counts)
     found = []
-    for prefix, ends in (sample.families() | {"": [name for name in free if name.casefold() in known]}).items():
+    for prefix, ends in (sample.families() | {"": [name for name in free if value_key(name) in known]}).items():
         names = [prefix + end for end in ends]
         if len(names) < 2 or not set(names) <= set(free) or (values := sample.matrix(names)) is None:
             continue
         by_place = coded and len(ends) > max(map(int, known)) and (labels.task != "binary" or _sums_to_one(values))
-        if known <= {end.casefold() for end in ends} or by_place:
+        if known <= set(map(value_key, ends)) or by_place:
             role = "prediction" if labels.task == "multilabel" and _are_ticks(values) else "score"
             found.append(Output({role: prefix + "{class}"}, names, _scale(labels, values), ends))
     return _combined(found) if found else None

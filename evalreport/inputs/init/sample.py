@@ -21,14 +21,18 @@ from evalreport.inputs.table import Kind, Table
 
 # The names that tools give each role, the likeliest first. They are matched in lower case, with _ between words.
 _NAMES = {
-    "id": ("id", "(row|sample|example|item|record|case|image|doc|question)_?id|uu?id|guid", "idx|index", r"\w+_?id"),
+    "id": ("id", "(row|sample|example|item|record|case|image|doc|question)_?id|uu?id|guid", "idx|index",
+           r"\w+_?id|file_?name"),
     "label": (
+        # Beside one of these, "label" is a model's answer.
+        "y_?true|(true|gold|actual)_(label|class|value|y)s?|ground_?truth",
         "labels?",
-        "(y_?)?true|(true|gold|actual|target)_(label|class|value|y)s?|ground_?truth|truth|gold|gt|actual|targets?",
-        "y|y_test|obs|observed|expected|reference|outcome|class|answer",
+        "true|target_(label|class|value|y)s?|truth|gold|gt|actual|targets?",
+        r"y|y_test|obs|observed|expected|reference|outcome|class|answer|actual_\w+",
     ),
-    "prediction": ("predictions?", "(y_?)?(pred|hat)s?|predict(ed)?|pred(icted)?_(label|class|value|y)s?|estimate",
-                   r"\w+_pred(iction)?s?|output|response|forecast"),
+    "prediction": ("predictions?",
+                   "(y_?)?(pred|hat)s?|predict(ed)?|pred(icted|iction)?_(label|class|value|y)s?|estimate",
+                   r"\w+_pred(iction)?s?|predicted_(?!prob|score|logit)\w+|output|response|forecast"),
     "score": ("scores?", "((y|pred|predicted)_?)?(score|prob|proba|probability|probabilitie|logit)s?|p",
               r"\w+_(score|prob|proba|probability|probabilitie|logit)s?"),
     "confidence": ("confidence|conf", r"(\w+_)?probability"),
@@ -58,14 +62,19 @@ class Sample:
         return list(self.table.columns.column_names)
 
     def named(self, role: str, taken: tuple[str | None, ...] = ()) -> str | None:
+        return next(iter(self.all_named(role, taken)), None)
+
+    def all_named(self, role: str, taken: tuple[str | None, ...] = ()) -> list[str]:
+        """Those whose names fit the role best, and equally well."""
         free = [name for name in self.names if name not in taken]
-        return next((name for pattern in _NAMES[role] for name in free if re.fullmatch(pattern, _plain(name))), None)
+        fitting = ([name for name in free if re.fullmatch(pattern, _plain(name))] for pattern in _NAMES[role])
+        return next(filter(None, fitting), [])
 
     def families(self) -> dict[str, list[str]]:
         """Columns that share a prefix such as "p_", as that prefix and what follows it in each."""
         found = defaultdict(list)
         for name in self.names:
-            if match := _CLASS_COLUMN.fullmatch(name):
+            if (match := _CLASS_COLUMN.fullmatch(name)) and match[2] != "class":  # tidymodels' decision
                 found[match[1]].append(match[2])
         return {prefix: ends for prefix, ends in found.items() if len(ends) > 1}
 
@@ -163,7 +172,7 @@ def _is_data(part: Part, first_row: list[str]) -> bool:
 
 
 def _has_role(name: str) -> bool:
-    likely = (pattern for patterns in _NAMES.values() for pattern in patterns[:2])
+    likely = (pattern for role, patterns in _NAMES.items() for pattern in patterns[: 2 + (role == "label")])
     return name.lower() != "true" and any(re.fullmatch(pattern, _plain(name)) for pattern in likely)
 
 

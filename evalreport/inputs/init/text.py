@@ -173,7 +173,8 @@ def _blank_lines(draft: Draft) -> Iterator[str]:
         yield _line("unlabelled", "drop", "CHECK: some rows have no label")
     answers = [(model, column) for model in draft.models for column in model.output.columns[:2]]
     blank = any(model.sample.has_blanks(column) for model, column in answers)
-    only_classes = labels.task != "regression" and not any(model.roles["score"] for model in draft.models)
+    scored = any(model.roles["score"] or model.roles.get("confidence") for model in draft.models)
+    only_classes = labels.task != "regression" and not scored
     known = set(map(value_key, labels.classes))
     stray = only_classes and labels.task == "binary"
     stray = stray and any(set(map(value_key, model.sample.counts(column))) - known for model, column in answers)

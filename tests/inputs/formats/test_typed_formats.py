@@ -155,3 +155,46 @@ def test_nothing_is_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{"a": 1}]))
     assert "pickled" in refusal(lambda: read(tmp_path, "a.npy", header=["label"]))
     assert "pickle" in refusal(lambda: saved(tmp_path, pickle.dumps(FRAME), "a.pkl"))
+
+
+def test_a_stored_number_is_not_reread_beside_a_decimal_comma(tmp_path):
+    both = lines({"score": 12.125}, {"score": "13,5"})
+    assert saved(tmp_path, both, "a.jsonl").numbers("score").to_pylist() == [12.125, 13.5]
+    pd.DataFrame({"score": [12.125]}).to_parquet(tmp_path / "part1.parquet")
+    pd.DataFrame({"score": ["13,5"]}).to_parquet(tmp_path / "part2.parquet")
+    assert read(tmp_path, "part*.parquet").numbers("score").to_pylist() == [12.125, 13.5]
+
+
+def test_merged_cells_hold_their_value_in_every_row(tmp_path):
+    pd.DataFrame({"label": list("xxy"), "id": [1, 2, 3], "score": 0.5}).set_index(["label", "id"]).to_excel(
+        tmp_path / "a.xlsx"
+    )
+    assert read(tmp_path, "a.xlsx").categories("label").to_pylist() == list("xxy")
+
+
+def test_a_row_of_error_cells_is_no_blank_row(tmp_path):
+    book(tmp_path, ["label", "score"], ["cat", 1], ["#N/A", "#DIV/0!"])
+    assert 'row 3, column "score": "#DIV/0!"' in refusal(
+        lambda: read(tmp_path, "a.xlsx", sheet="Results").numbers("score")
+    )
+
+
+def test_a_repeated_key_of_a_json_document_is_refused(tmp_path):
+    assert '"a" is repeated' in refusal(lambda: saved(tmp_path, '{"a": {"score": 1}, "a": {"score": 0}}', "a.json"))
+
+
+@pytest.mark.parametrize("orient", ["split", "columns", "index"])
+def test_pandas_index_in_json_is_a_column(tmp_path, orient):
+    content = FRAME.set_index("id").to_json(orient=orient)
+    assert saved(tmp_path, content, "a.json", KINDS | {"index": "id"}).ids("index").to_pylist() == [1, 2, 3]
+
+
+def test_durations_are_in_seconds(tmp_path):
+    content = pd.DataFrame({"score": pd.to_timedelta([1.5], "s").as_unit("ms")}).to_parquet()
+    assert saved(tmp_path, content, "a.parquet").numbers("score").to_pylist() == [1.5]
+
+
+def test_parts_may_hold_lists_of_different_objects(tmp_path):
+    (tmp_path / "1.jsonl").write_text(lines({"label": [{"a": 1}]}))
+    (tmp_path / "2.jsonl").write_text(lines({"label": [{"a": 1, "b": "x"}]}))
+    assert "x" in read(tmp_path, "*.jsonl").text("label")[1].as_py()
