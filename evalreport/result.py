@@ -126,6 +126,7 @@ class Trivial(TypedDict):
 
     description: str  # "always predicting “ham”"
     values: dict[str, float | None]
+    costs: NotRequired[list[float]]  # binary, with `costs`: of always predicting each of the two classes
 
 
 class RepeatValues(TypedDict):

@@ -55,7 +55,9 @@ def _samples(plan: Plan, name: Slice | None, scope: ScopeTally) -> Iterator[tupl
         if givers not in totals:
             blocks = np.flatnonzero(tallies[0].sums["weight"] * plan.job.intervals)
             totals[givers] = LeftOut(tallies, blocks)
-        yield metric, Sample(metric, totals[givers], tallies, [len(plan.runs[model]) for model in givers], design)
+        repeats = [len(plan.runs[model]) for model in givers]
+        seeded = [bool(plan.predictions.models[model].repeats) for model in givers]
+        yield metric, Sample(metric, totals[givers], tallies, repeats, seeded, design)
 
 
 def _listed(columns: Sequence[Array], defined: Array) -> list[Series]:

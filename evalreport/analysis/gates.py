@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import copysign, inf
+from math import ceil, copysign, inf, log
 
 import numpy as np
 
 from evalreport.analysis.plan import gated_models
 from evalreport.config.schema import Gate
+from evalreport.metrics.measures import quantile_of
 from evalreport.metrics.metric import SURE_MEAN
 from evalreport.result import Estimate, GateOutcome, GateResult, Result
 from evalreport.stats.jackknife import critical
@@ -110,6 +111,8 @@ def judge(index: int, gate: Gate, result: Result, estimate: Estimate, finding: F
                     limit, kind = least if toward_floor else most, result.metrics[gate.metric]["kind"]
                     times *= _variance_ratio(kind, limit, value + copysign(arm, limit - value))
                 needed = _roughly(estimate["n"] * times)
+    if outcome == "pass" and estimate["n"] < (fewest := _rows_to_bound(gate, result)):
+        outcome, reason, needed = "inconclusive", f"it takes {fewest:,} rows to bound this percentile", fewest
     if outcome == "pass" and model["dropped"]:
         outcome, reason = "inconclusive", f"the model gave no prediction for {model['dropped']:,} of the rows"
 
@@ -142,6 +145,14 @@ def judge(index: int, gate: Gate, result: Result, estimate: Estimate, finding: F
         if getattr(gate, bound) is not None:
             row[bound] = getattr(gate, bound)
     return row
+
+
+def _rows_to_bound(gate: Gate, result: Result) -> int:
+    """With fewer, even the largest value seen may well lie below the true percentile, and the interval ends there."""
+    share = quantile_of(gate.metric.rpartition("_")[2]) if result.metrics[gate.metric]["measure"] else None
+    if not share or not result.level or gate.decide_by == "estimate":
+        return 0
+    return ceil(log((1 - result.level) / 2) / log(share if gate.min is None else 1 - share))
 
 
 def _stretch(level: float | None, df: float | None, tries: int) -> float:

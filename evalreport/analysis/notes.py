@@ -19,6 +19,8 @@ def notes(result: Result, policies: Sequence[Policy], from_inputs: Sequence[str]
     return [
         *_unmet_rules(result, policies),
         *_worse_than_chance(result),
+        *(note for policy in policies for note in policy.notes),
+        *_dearer_than_a_constant(result),
         *_trivial(result),
         *_worse_on_another_metric(result),
         *_hidden_by_the_total(result),
@@ -103,6 +105,15 @@ def _trivial(result: Result) -> Iterator[str]:
         yield f"{trap} {failing} that." if behind else trap
     elif behind:
         yield f"{failing} {description}."
+
+
+def _dearer_than_a_constant(result: Result) -> Iterator[str]:
+    """Where a miss costs much, the guess to beat is the rarer class, and not the one that page 1 shows."""
+    if not (costs := result.trivial.get("costs")) or (least := min(costs)) == result.trivial["values"]["cost"]:
+        return
+    if dearer := [model for model, cost in _values(result, "cost").items() if cost > least]:
+        always = f"always predicting “{result.classes[costs.index(least)]['name']}”"
+        yield f"{_listing(dearer)} cost{'s' * (len(dearer) == 1)} more than {always}, at {least:.3g} a row."
 
 
 def _hidden_by_the_total(result: Result) -> Iterator[str]:

@@ -10,6 +10,7 @@ from evalreport.config.schema import Gate
 from evalreport.errors import InputError
 from evalreport.metrics.catalogue import Metric, Options, catalogue
 from evalreport.predictions import Model, Predictions
+from evalreport.spellings import is_numeric
 from evalreport.tasks import TASKS
 from evalreport.tasks.batch import Job
 from evalreport.tasks.task import Task
@@ -66,6 +67,11 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
     problems += _lacking(config.where("primary"), "the primary metric", metrics[primary], models, givers[primary])
     for index, gate in enumerate(config.gates):
         problems += _gate_problems(config.where("gates", index), gate, models, baseline, metrics, givers)
+    if "kappa_quadratic" in named and config.classes is None and not _is_a_scale(predictions):
+        problems.append(
+            f"{config.where()}: `kappa_quadratic` weighs a mistake by its distance in the order of the classes, which"
+            " the labels alone do not settle.\nList every class under `classes`, from the lowest to the highest."
+        )
     if problems:
         raise InputError("\n\n".join(problems))
 
@@ -96,6 +102,12 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
             pairs_of_classes="roc_auc_ovo" in metrics,
         ),
     )
+
+
+def _is_a_scale(predictions: Predictions) -> bool:
+    """Numbers, of which no model answers one that the truth lacks. Two classes have no order to get wrong."""
+    ordered = len(predictions.classes) < 3 or all(map(is_numeric, predictions.classes))
+    return ordered and not any(is_numeric(text) for model in predictions.models for text, _ in model.invalid)
 
 
 def _options(config: Config) -> Options:

@@ -1,6 +1,6 @@
 """Turns every model's scores into decisions, by its fixed threshold or by its rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import add
@@ -21,6 +21,8 @@ from evalreport.stats.blocks import FOLDS
 from evalreport.tasks import TASKS
 from evalreport.tasks.scoring import DEFAULT_THRESHOLD, default_threshold, in_threshold_units
 
+NOTICEABLE_SHARE = 0.01
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -33,6 +35,7 @@ class Policy:
         default_factory=list
     )  # a rule's, on the scores as they are: (fold, class) for each training
     unmet: Mapping[int, str] = field(default_factory=dict)  # by class (0 in a binary task): why it has no threshold
+    notes: tuple[str, ...] = ()
 
 
 def decide(plan: Plan, rows: RowSet, costs: Costs | None) -> tuple[RowSet, list[Policy]]:
@@ -80,12 +83,37 @@ def _policy(plan: Plan, model: Model, runs: range, rows: RowSet, costs: Costs | 
     if threshold is None or "scores" not in model.gives:
         return Policy("prediction" if "predicted" in model.gives else None)
     if isinstance(threshold, Rule):
-        if model.validation is not None:
-            rows, runs = LocalRows(_with_costs(costs, model.validation)), range(len(runs))
-        return _fitted(plan, model, threshold, rows, runs, len(classes))
+        if model.validation is None:
+            policy = _fitted(plan, model, threshold, rows, runs, len(classes))
+        else:
+            validation = LocalRows(_with_costs(costs, model.validation))
+            policy = _fitted(plan, model, threshold, validation, range(len(runs)), len(classes))
+        return replace(policy, notes=tuple(_deploying_notes(plan, model, policy, rows, runs[0])))
     if isinstance(threshold, Mapping):
         return Policy("fixed", [threshold.get(name, DEFAULT_THRESHOLD) for name in classes])
     return Policy("fixed", [threshold] * len(classes))
+
+
+def _deploying_notes(plan: Plan, model: Model, policy: Policy, rows: RowSet, run: int) -> Iterator[str]:
+    """Where the threshold as reported would not give the results beside it."""
+    if plan.task_name != "binary" or (threshold := policy.thresholds[0]) is None:
+        return
+    cut = float(np.quantile(policy.cuts[0], 0.5, method="lower"))
+    if model.scale == "logit" and threshold > 1 - 1e-13 and np.isfinite(cut):
+        yield f"The threshold of “{model.name}” is too near 1 to be written as such. As a logit it is {cut:.6g}."
+    elif policy.decided_by == "validation":
+        judged = _to_deploy(cut, model)
+        between = rows.reduce(partial(_count_between, run, judged, threshold), add)
+        if between > NOTICEABLE_SHARE * plan.predictions.rows:
+            yield (
+                f"“{model.name}” was judged at {judged:.6g}, midway between two validation scores. Deploy that to get"
+                f" these results: its threshold of {threshold:.6g} would decide {between:,} of the rows otherwise."
+            )
+
+
+def _count_between(run: int, low: float, high: float, rows: Rows) -> int:
+    scores = in_threshold_units(_ranking(run, 0, rows).values, rows.outputs[run].scale)
+    return int(np.count_nonzero((low <= scores) & (scores < high)))
 
 
 def _fitted(plan: Plan, model: Model, rule: Rule, rows: RowSet, runs: range, classes: int) -> Policy:

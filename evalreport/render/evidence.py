@@ -62,7 +62,8 @@ def _thresholds(result: Result) -> str | None:
         if len(ways) == len(by_value) == 1:
             (value,) = by_value
             return words.sentence(how if value == "none" else f"{value}, {how}")
-        each = (f"{value} for {words.listed(models, 2)}".removeprefix("none ") for value, models in by_value.items())
+        each = [f"{value} for {words.listed(models, 2)}" for value, models in by_value.items()]
+        each[0] = each[0].removeprefix("none " * (len(each) == 1))
         parts.append(words.sentence(f"{words.listed(each, 3)}: {how}"))
     return " ".join(parts) + " Other models differ." * (len(ways) > 2)
 

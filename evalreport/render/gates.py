@@ -43,7 +43,9 @@ def subject(result: Result, gate: GateResult) -> str:
 
 def digits(result: Result, gate: GateResult) -> Digits:
     """Fine enough that rounding cannot make a decided gate look as if it went the other way."""
-    write = numbers.digits(result.metrics[gate["metric"]]["kind"], [gate])
+    # A value that is as good as 0 must not set the scale for its margin.
+    scale = [{"value": gate["margin"]}] if abs(gate["margin"] or 0) > 1e4 * abs(gate["value"] or 0) else []
+    write = numbers.digits(result.metrics[gate["metric"]]["kind"], [gate, *scale])
     if gate["outcome"] == "inconclusive" or (margin := abs(gate["margin"] or 0)) < 1e-12:
         return write
     needed = ceil(write.exponent - log10(margin / 1.5))

@@ -70,6 +70,8 @@ def number(value: float | None) -> str:
         return UNDEFINED if value is None else "0"
     top = _magnitude(abs(value))
     last = next((place for place in range(top, top - 3, -1) if _is_multiple(value, place)), top - 3)
+    if 1e-12 < 1 - value < 1e-4:  # a threshold this near 1 is not 1
+        last = _magnitude(1 - value) - 1
     return _down_to(top, last)(value)
 
 

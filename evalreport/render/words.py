@@ -98,6 +98,10 @@ def scope(result: Result, row: Mapping[str, Any], limit: int = NAME_LIMIT) -> st
     return text + (f" in “{slice_name(where, limit)}”" if where else "")
 
 
+def in_first_training(result: Result) -> str:
+    return ", in the first training" * any(len(model["repeats"]) > 1 for model in result.models)
+
+
 def interval_name(result: Result) -> str:
     return f"{100 * result.level:g}% interval" if result.level else "interval"
 

@@ -82,7 +82,7 @@ def _on_scale(
     plain = _mean(sample, level)
     spread = jackknife(to(sample.left_out))
     if sample.repeated:
-        spread += between_trainings([to(values) for values in sample.trainings])
+        spread += between_trainings([to(values) for values in sample.trainings], sample.seeded)
     ends = [back(to(sample.value) + sign * spread.reach(level)) for sign in (-1, 1)]
     usable = np.isfinite(ends).all(axis=0)
     # Where one row carries nearly all of a loss, its logarithm would span hundreds of powers of ten.

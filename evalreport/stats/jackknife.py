@@ -1,11 +1,15 @@
 """How much a value would vary with other rows, from leaving out one block at a time, and with other trainings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from evalreport.metrics.metric import Array
+
+# Differences below this share of the values are rounding.
+ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ def jackknife(left_out: Array) -> Spread:
         return Spread.known(np.full_like(left_out[:, 0], np.nan))
     # Measured from the first, so that equal values give exactly 0.
     shifts = left_out - left_out[:, :1]
+    shifts *= np.abs(shifts).max(axis=1, keepdims=True) > ROUNDING * np.abs(left_out[:, :1])
     squares = np.square(shifts - shifts.mean(axis=1, keepdims=True))
     total = squares.sum(axis=1)
     concentration = np.square(squares / np.where(total > 0, total, 1)[:, None]).sum(axis=1)
@@ -68,8 +73,14 @@ def jackknife_bias(value: Array, left_out: Array) -> Array:
     return bias
 
 
-def between_trainings(values: list[Array]) -> Spread:
-    """The uncertainty of each model's mean over its trainings, which lie on axis 0."""
-    variances = np.array([of_model.var(axis=0, ddof=min(len(of_model) - 1, 1)) / len(of_model) for of_model in values])
-    df = np.array([[len(of_model) - 1 or np.inf] for of_model in values])
-    return Spread(variances, np.broadcast_to(df, variances.shape))
+def between_trainings(values: list[Array], seeded: Sequence[bool]) -> Spread:
+    """The uncertainty of each model's mean over its trainings, which lie on axis 0.
+
+    A `seeded` model with one training has luck too, as much as the others show. Any other is taken as it is.
+    """
+    counts = np.array([[len(of_model)] for of_model in values])
+    squares = np.array([np.square(of_model - of_model.mean(axis=0)).sum(axis=0) for of_model in values])
+    df = np.where(np.isfinite(squares), counts - 1, 0)
+    lone = (counts == 1) & np.array(seeded)[:, None]
+    squares, df = np.where(lone, np.where(df > 0, squares, 0).sum(axis=0), squares), np.where(lone, df.sum(axis=0), df)
+    return Spread(squares / np.maximum(df, 1) / counts, np.where(df > 0, df, np.inf))

@@ -6,13 +6,11 @@ import numpy as np
 from scipy.special import bdtr
 
 from evalreport.metrics.metric import SURE_MEAN, Array
-from evalreport.stats.jackknife import Spread, jackknife, jackknife_bias
+from evalreport.stats.jackknife import ROUNDING, Spread, jackknife, jackknife_bias
 from evalreport.stats.sample import Sample
 
 # Rows that agree so far may yet differ. Each model's value is doubted by this many squared rows' worth.
 DOUBT = {"rate": 1, "bounded": 1, "auc": 0.25, "average": 0.5, "gap": 1}
-# Differences below this share of the values are rounding.
-ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,7 @@ class Sample:
     totals: LeftOut
     tallies: Sequence[Tally]
     repeats: Sequence[int]  # how many of the tallies each model has
+    seeded: Sequence[bool]  # whether each model has the role `repeat`
     design: Design
 
     @cached_property
@@ -119,7 +120,9 @@ class Sample:
 
     @cached_property
     def seeds(self) -> Spread:
-        return between_trainings(self.trainings) if self.repeated else Spread.known(np.zeros_like(self.value))
+        return (
+            between_trainings(self.trainings, self.seeded) if self.repeated else Spread.known(np.zeros_like(self.value))
+        )
 
     @cached_property
     def evidence(self) -> Array:

@@ -24,7 +24,8 @@ from evalreport.tasks.task import Overview, Task, number, series
 CURVES = ("roc_auc", "average_precision", "ks")
 SWEPT = ("tn", "fp", "fn", "tp", "precision", "recall", "f1", "fpr", "cost")
 # Finer at the ends, where the thresholds for rare classes lie.
-PROBABILITY_STEPS = np.union1d(np.arange(101) / 100, [0.001, 0.002, 0.005, 0.995, 0.998, 0.999])
+_SMALL = np.array([0.00001, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005])
+PROBABILITY_STEPS = np.union1d(np.arange(101) / 100, [*_SMALL, *(1 - _SMALL).round(5)])
 HISTOGRAM_BINS = 25
 
 
@@ -148,12 +149,14 @@ def trivial(overview: Overview) -> Trivial:
     totals = {"cells": np.outer(support, np.arange(2) == commonest).ravel()}
     decided = (m for m in overview.metrics.values() if m.needs == "decisions" and m.name != "cost")
     values = {metric.name: number(metric.formula(totals)) for metric in decided}
+    found = Trivial(description=f"always predicting “{overview.classes[commonest]}”", values=values)
     if costed := [tally for tally in overview.tallies.values() if "stakes" in tally.sums]:
-        values["cost"] = float(costed[0].total("stakes")[2, 1 - commonest] / support.sum())
+        found["costs"] = (costed[0].total("stakes")[2, ::-1] / support.sum()).tolist()
+        values["cost"] = found["costs"][commonest]
     if support.all():
         values |= {"roc_auc": 0.5, "average_precision": float(shares[1]), "ks": 0.0}
     values |= {"log_loss": float(shares @ surprise(shares)), "brier": float(shares.prod())}
-    return Trivial(description=f"always predicting “{overview.classes[commonest]}”", values=values)
+    return found
 
 
 TASK = Task(

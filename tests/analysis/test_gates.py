@@ -87,3 +87,10 @@ def test_a_cost_gate_allows_for_misses_that_few_positives_may_hide(positives, ve
 def test_a_flat_price_passes_its_gate(summary):
     frame = found_of(150, 200).assign(usd=2.0)
     assert gated({"m": frame}, {"metric": f"usd_{summary}", "max": 3}, measures={"usd": summary}).verdict == "passed"
+
+
+@pytest.mark.parametrize(("rows", "most", "outcome"), [(367, 900, "inconclusive"), (368, 900, "pass"), (60, 1, "fail")])
+def test_a_percentile_passes_only_on_rows_enough_to_bound_it(rows, most, outcome):
+    # 0.99 ** 368 is just below 2.5%: the chance that every row lies under the true p99.
+    models = {"m": found_of(rows, rows).assign(ms=range(rows))}
+    assert gated(models, {"metric": "ms_p99", "max": most}, measures={"ms": "p99"}).gates[0]["outcome"] == outcome

@@ -44,3 +44,9 @@ def test_a_gain_that_most_slices_do_not_share_is_named_and_they_are_ranked():
     ranked = [(row["slice"]["region"], row["outcome"]) for row in result.regressions]
     assert ranked == [("broken", "worse"), ("slight", "inconclusive")]
     assert all(info["one_class"] for info in result.slices)
+
+
+def test_a_model_that_costs_more_than_flagging_every_row_is_named():
+    frames = binary_frames(rows=2000, prevalence=0.05)
+    (note, *_) = evaluate("binary", frames, costs={"fp": 1, "fn": 500}, threshold=0.9).notes
+    assert note.endswith(f"cost more than always predicting “1”, at {1 - frames['old'].label.mean():.3g} a row.")

@@ -67,3 +67,13 @@ def test_a_rule_that_cannot_be_met_says_how_near_it_came():
     assert_values(result, "m", {"recall": None, "tp": None, "roc_auc": 0.5})
     assert "precision 0.6667" in result.estimate("m", "recall")["undefined"]
     assert result.thresholds == {"m": None}
+
+
+def test_a_threshold_that_would_not_give_the_results_beside_it_says_so():
+    frame, validation = binary_frames()["old"], pd.DataFrame({"label": [0, 1], "score": [0.1, 0.9]})
+    result = evaluate("binary", {"m": frame}, threshold={"maximize": "f1", "fit_on": validation})
+    between = frame.score.between(0.5, 0.9, "left").sum()
+    assert "judged at 0.5," in result.notes[0] and f"0.9 would decide {between} of the rows" in result.notes[0]
+    huge = pd.DataFrame({"label": [0, 0, 1, 1], "score": [40, 45, 50, 55]})
+    result = evaluate("binary", {"m": huge}, scores="logit", threshold={"maximize": "f1", "fit_on": "all"})
+    assert result.notes[0].endswith("As a logit it is 50.")

@@ -60,3 +60,7 @@ def test_plain_numbers():
 def test_marks_stay_distinct_at_a_large_offset():
     assert numbers.edges([1.7e9, 1.7e9 + 12.3, 1.7e9 + 50]) == ["1,700,000,000", "1,700,000,012", "1,700,000,050"]
     assert numbers.ticks([0, 2e6, 4e6]) == ["0", "2M", "4M"]
+
+
+def test_a_threshold_near_one_is_not_one():
+    assert numbers.number(0.9999935) == "0.9999935"

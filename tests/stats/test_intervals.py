@@ -67,3 +67,21 @@ def test_one_row_that_carries_a_loss_leaves_its_interval_wide_but_sane():
     assert 5 < row["high"] / row["value"] < 50
     assert row["low"] >= 0
     assert row["approximate"]
+
+
+def test_a_lone_seed_has_as_much_luck_as_the_others_show():
+    runs = [("many", seed, error) for seed, error in enumerate([1.0, 2.0, 4.0])] + [("one", 0, 3.0)]
+    table = pd.concat(
+        pd.DataFrame({"id": range(50), "label": 0.0, "prediction": error, "model": model, "seed": seed})
+        for model, seed, error in runs
+    )
+    result = evaluate("regression", table, columns={"repeat": "seed"})
+    found = [result.estimate(model, "bias") for model in ("many", "one")]
+    assert [row["se"] for row in found] == pytest.approx([stats.sem([1, 2, 4]), stats.tstd([1, 2, 4])])
+    assert [row["df"] for row in found] == pytest.approx([2, 2])
+
+
+def test_a_flat_price_has_no_interval():
+    frames = {name: frame.assign(usd=0.0015) for name, frame in binary_frames(rows=400).items()}
+    row = evaluate("binary", frames, measures={"usd": "mean"}).estimate("old", "usd_mean")
+    assert (row["se"], row["low"]) == (0, None)

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics as sk
 
+import evalreport
 from tests.made_up import assert_values, evaluate, overall_metrics
 from tests.tasks.test_binary import reference_ece
 
@@ -98,3 +99,10 @@ def test_the_trivial_model_scores_what_a_constant_one_does():
     constant = framed(y, np.tile(np.bincount(y) / len(y), (len(y), 1)), w)
     result = evaluate("multiclass", {"constant": constant}, columns=SCORES)
     assert_values(result, "constant", result.trivial["values"])
+
+
+@pytest.mark.parametrize(("label", "prediction"), [(["low", "mid", "high"],) * 2, ([1, 2, 4], [1, 3, 4])])
+def test_quadratic_kappa_asks_for_the_order_that_labels_do_not_give(label, prediction):
+    models = {"m": pd.DataFrame({"label": label, "prediction": prediction})}
+    with pytest.raises(evalreport.InputError, match="from the lowest to the highest"):
+        evaluate("multiclass", models, primary="kappa_quadratic")

@@ -95,7 +95,8 @@ def _parameter_variants(result: Result) -> Variants:
     for name in dict.fromkeys(key for model in result.models for key in model["about"]):
         settings = _settings(result, name)
         distinct = len(set(settings.values()))
-        if distinct > 1 and len(settings) > 2 and (distinct < len(settings) or _as_numbers(settings)):
+        numeric = sum(bool(_as_numbers({model: text})) for model, text in settings.items())  # as in 2, 8 and null
+        if distinct > 1 and len(settings) > 2 and (distinct < len(settings) or 2 * numeric > len(settings)):
             variants.append({"parameter": name})
     return variants
 

@@ -96,10 +96,10 @@ def _methods(rows: Sequence[Estimate] | Sequence[Comparison]) -> str:
 
 def _intervals(result: Result) -> str:
     methods = _methods(result.estimate_rows)
-    if any(model["repeats"] for model in result.models):
+    if any(len(model["repeats"]) > 1 for model in result.models):
         covers = (
             "the choice of test rows and the spread between trainings. "
-            "Values are means over the trainings; curves show the first"
+            "Values are means over the trainings; curves, thresholds and changed rows are those of the first"
         )
     else:
         covers = "the choice of test rows only, not the luck of training or a change in the data to come"

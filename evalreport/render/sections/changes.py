@@ -29,7 +29,7 @@ def blocks(result: Result) -> Iterator[Block]:
 def _counts(result: Result, ordered: list[Changes]) -> Table:
     names, tolerance = words.short_names(result), ordered[0]["tolerance"]
     return Table(
-        "Rows fixed and broken",
+        "Rows fixed and broken" + words.in_first_training(result),
         "Fixed rows were wrong under the baseline and are now right, broken rows the reverse; "
         "people notice what broke even when the total improves.",
         [Column("Model", numeric=False), *map(Column, ("Fixed", "Broken", "Net", "Share broken"))],

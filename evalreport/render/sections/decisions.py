@@ -82,7 +82,7 @@ def _thresholds(result: Result, writers: Mapping[str, Digits]) -> Iterator[Table
     for model in order:
         ways.setdefault(chosen(infos[model]), []).append(names[model])
     yield Table(
-        "Thresholds to deploy",
+        "Thresholds to deploy" + words.in_first_training(result),
         "Count a row as positive if its score is at least the threshold; expect results within these intervals, "
         "since a rule that is just met here can be missed on new rows.",
         [Column("Model", numeric=False), Column("Threshold"), *(Column(words.label(result, m)) for m in writers)],
@@ -134,7 +134,7 @@ def _sliders(result: Result, writers: Mapping[str, Digits], panels: list[Panel])
         labels = [f"{cut:.12g}".replace("-", "−") for cut in cuts]
         whose = f" of {words.listed(names[sweep['model']] for sweep in sweeps)}" * (len(scales) > 1)
         yield Slider(
-            f"Threshold{whose}" + ", in the first training" * any(model["repeats"] for model in result.models),
+            f"Threshold{whose}" + words.in_first_training(result),
             min(range(len(cuts)), key=lambda index: abs(cuts[index] - near)),
             labels,
             {sweep["model"]: _swept_texts(sweep, writers) for sweep in sweeps},
