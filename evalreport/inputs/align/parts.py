@@ -13,11 +13,11 @@ from evalreport.errors import InputError
 from evalreport.inputs.align.arrays import first
 from evalreport.inputs.align.columns import Column, holds_lists, reader_for, take_cells
 from evalreport.inputs.align.roles import Reading, Roles, Use, columns_of
+from evalreport.inputs.align.totals import refuse_totals
 from evalreport.inputs.table import Table
 from evalreport.predictions import Array
 
 MAX_RUNS = 5_000  # models times repeats
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")  # as ids, below a sheet of amounts
 
 
 class Run(NamedTuple):
@@ -74,7 +74,12 @@ def parts_of(table: Table, reading: Reading, roles: Roles, runs: Iterable[Run] =
                 raise
             unreadable[use] = str(error)
     run = TRUTH if reading.is_truth else Run(reading.model or "")
-    ids = _ids(table, list(columns_of(roles, "id").values()), reading)
+    id_names = list(columns_of(roles, "id").values())
+    id_columns = [table.ids(name) for name in id_names]
+    if reading.config.task == "regression":
+        amounts = [column.data for use, column in columns.items() if use.role in ("label", "prediction")]
+        refuse_totals(table, id_columns[0] if id_columns else None, amounts)
+    ids = _ids(table, id_names, id_columns, reading)
     emptied = replace(table, columns=table.columns.select([]))
     everything = Part(run, reading, emptied, len(table), roles, ids, columns, unreadable)
     parts = {part.run: part for part in _split(everything)}
@@ -101,15 +106,11 @@ def _is_stray_score(table: Table, reading: Reading, roles: Roles, use: Use) -> b
     return True
 
 
-def _ids(table: Table, names: list[str], reading: Reading) -> pa.ChunkedArray | None:
-    columns = [table.ids(name) for name in names]
+def _ids(table: Table, names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> pa.ChunkedArray | None:
     for name, column in zip(names, columns, strict=True):
         if column.null_count and reading.config.match != "position":
             place = table.where(first(to_numpy(column.is_null())) or 0)
             raise InputError(f'{place}, column "{name}": the id is blank. Every row needs one to be matched by.')
-    last = str(columns[0][-1]) if columns and len(table) and reading.config.task == "regression" else ""
-    if last.casefold().rstrip(":") in _SUMMARIES:
-        raise InputError(f'{table.where(len(table) - 1)}: "{last}" looks like a row of totals. Remove or rename it.')
     if len(columns) < 2:
         return columns[0] if columns else None
     # Escaping keeps ("a|b", "c") apart from ("a", "b|c").

@@ -163,7 +163,6 @@ A = "id,label,score 1,1,0.5 2,0,0.5"
         ("positive: Spam", {"a": 'label,score Spam,"[0.9,0.1]" ham,"[0.1,0.9]"'}, "scikit-learn.*`classes`"),
         ("task: multilabel", {"a": "label,prediction\nclear haze,haze\n"}, '"clear haze" may be one class'),
         ("task: regression", {"a": "label\tprediction\n950 €\t1\n1.200 €\t1\n"}, "line 3.*ambiguous"),
-        ("task: regression", {"a": "id,label,prediction 1,1,2 2,3,3 Total,4,5"}, "line 4.*row of totals"),
         ("task: multiclass\nmodels: {a: a.jsonl}", {"a.jsonl": '{"label":["x"],"prediction":"x"}'}, "multilabel"),
         ("match: id", {"a": "label,score 1,0.5"}, "no id column"),
         ("match: position\nmissing: drop", {"a": A, "b": "score 0.5"}, "1 rows.*has 2"),

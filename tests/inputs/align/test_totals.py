@@ -1,0 +1,42 @@
+import pytest
+
+from evalreport.errors import InputError
+
+ROWS = "label,prediction 10,11 12,12.5 9,8 20,18 15,16"
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"a": "id,label,prediction 1,1,2 2,3,3 Total,4,5"}, "a.csv, line 4"),
+        ({"a": "id,label,prediction 1,1,2 2,3,3 MEAN:,2,2.5"}, "a.csv, line 4"),
+        ({"a": ROWS + " 66,65.5"}, "a.csv, line 7"),
+        ({"a": ROWS + " 66,"}, "a.csv, line 7"),
+        ({"a": ROWS + " 66.001,65.499"}, "a.csv, line 7"),
+        ({"a": "id,label,prediction a,-1,-2 b,-3,-3 c,-2,-2 d,-4,-4 e,-5,-4 Summe,-15,-15"}, "a.csv, line 7"),
+        ({"t": "label 10 12 9 20 15 66", "a": "prediction 1 2 3 4 5 6"}, "t.csv, line 7"),
+    ],
+)
+def test_a_row_of_totals_is_refused(read, files, place):
+    with pytest.raises(InputError, match=f"{place}.*row of totals"):
+        read("task: regression", **files)
+
+
+def test_totals_are_found_in_any_part(read):
+    with pytest.raises(InputError, match=r"1\.csv, line 7.*row of totals"):
+        read("task: regression\nmodels: {a: parts}", {"parts/1.csv": ROWS + " 66,65.5", "parts/2.csv": ROWS})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "label,prediction 1,1 2,2 3,3",
+        "label,prediction 0,0 0,0 1,1 0,0 1,1 0,0 2,2",
+        "label,prediction 1,1 -1,-1 2,2 -2,-2 1,1 1,1",
+        ROWS + " 66,20",
+        ROWS + " 67,66",
+        ROWS + " 66,65.5 10,10",
+    ],
+)
+def test_a_sum_by_chance_is_data(read, rows):
+    assert read("task: regression", a=rows)[0].rows == rows.count(" ")
