@@ -3,6 +3,7 @@
 "{class}" also matches an index or a latency, and "p{class}" a price. As a class, either would change every number.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
@@ -14,6 +15,12 @@ from evalreport.errors import InputError
 from evalreport.inputs.align.columns import Column
 from evalreport.inputs.align.roles import Reading, Use
 from evalreport.spellings import FLAGS, is_numeric, value_key, without_na
+
+# What people save beside a row's scores under the same prefix, as in "p_max".
+_SUMMARY = re.compile(
+    r"max|min|mean|avg|median|sum|std|var|top_?\d|best|argmax|margin|entropy|conf(idence)?|pred(icted|iction)?|label",
+    re.IGNORECASE,
+)
 
 
 class Look(IntEnum):
@@ -52,7 +59,7 @@ def headed_classes(columns: Iterable[Headed], labels: Iterable[str]) -> list[str
     found, doubtful = [], {}
     for one in columns:
         pattern, name = one.reading.patterns.get(one.use.role), one.use.of
-        like_labels = is_numeric(name) if coded else pattern != "{class}"
+        like_labels = is_numeric(name) if coded else pattern != "{class}" and not _SUMMARY.fullmatch(name)
         checked = one.look == Look.FITTING and _must_sum_to_one(one.reading)
         if pattern is None or like_labels or checked or value_key(name) in known:
             found.append(name)

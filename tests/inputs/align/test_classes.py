@@ -69,6 +69,16 @@ def test_a_pattern_leaves_other_columns_alone(read, config, file, classes):
     assert read(config, a=file)[0].classes == tuple(classes)
 
 
+@pytest.mark.parametrize("config", [MULTI + "scores: logit\n", MULTILABEL])
+@pytest.mark.parametrize("name", ["max", "Entropy", "top_1"])
+def test_a_summary_under_the_scores_prefix_is_no_class_unless_a_label_names_it(read, config, name):
+    config, file = config + 'columns: {score: "p_{class}"}', f"label,p_x,p_y,p_{name} x,0.9,0.1,0.9 y,0.2,0.8,0.8"
+    with pytest.raises(InputError, match=f'also matches "p_{name}"'):
+        read(config, a=file)
+    assert read(config + "\nclasses: [x, y]", a=file)[0].classes == ("x", "y")
+    assert name in read(config, a=f"{file} {name},0.1,0.1,0.8")[0].classes
+
+
 def test_files_may_spell_a_class_differently_and_one_listed_spelling_merges(read):
     assert read(MULTI, a="label,prediction Cat,cat 1,1", b="label,prediction cat,CAT 1.0,1")[0].classes == ("1", "Cat")
     assert read(MULTI + "classes: [a, b]", a="label,prediction a,A A,b b,b")[1].truth.tolist() == [0, 0, 1]
