@@ -74,12 +74,11 @@ def parts_of(table: Table, reading: Reading, roles: Roles, runs: Iterable[Run] =
                 raise
             unreadable[use] = str(error)
     run = TRUTH if reading.is_truth else Run(reading.model or "")
-    id_names = list(columns_of(roles, "id").values())
-    id_columns = [table.ids(name) for name in id_names]
+    id_columns = {name: table.ids(name) for name in columns_of(roles, "id").values()}
     if reading.config.task == "regression":
         amounts = [column.data for use, column in columns.items() if use.role in ("label", "prediction")]
-        refuse_totals(table, id_columns[0] if id_columns else None, amounts)
-    ids = _ids(table, id_names, id_columns, reading)
+        refuse_totals(table, next(iter(id_columns.values()), None), amounts)
+    ids = _ids(table, id_columns, reading)
     emptied = replace(table, columns=table.columns.select([]))
     everything = Part(run, reading, emptied, len(table), roles, ids, columns, unreadable)
     parts = {part.run: part for part in _split(everything)}
@@ -106,15 +105,15 @@ def _is_stray_score(table: Table, reading: Reading, roles: Roles, use: Use) -> b
     return True
 
 
-def _ids(table: Table, names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> pa.ChunkedArray | None:
-    for name, column in zip(names, columns, strict=True):
+def _ids(table: Table, columns: dict[str, pa.ChunkedArray], reading: Reading) -> pa.ChunkedArray | None:
+    for name, column in columns.items():
         if column.null_count and reading.config.match != "position":
             place = table.where(first(to_numpy(column.is_null())) or 0)
             raise InputError(f'{place}, column "{name}": the id is blank. Every row needs one to be matched by.')
     if len(columns) < 2:
-        return columns[0] if columns else None
+        return next(iter(columns.values()), None)
     # Escaping keeps ("a|b", "c") apart from ("a", "b|c").
-    texts = [column.cast(pa.string()) for column in columns]
+    texts = [column.cast(pa.string()) for column in columns.values()]
     escaped = [pc.replace_substring(pc.replace_substring(t, "\\", "\\\\"), "|", "\\|") for t in texts]
     return pc.binary_join_element_wise(*escaped, from_strings(["|"])[0])
 
