@@ -44,30 +44,29 @@ def history_of(config: Config, stored: StoredRuns) -> list[RunSummary]:
 
 
 def _refuse_a_namesakes_folder(config: Config, stored: StoredRuns) -> None:
-    """By default, eu/churn.yaml and us/churn.yaml would be judged by each other's history, and prune it."""
-    folder = _default_folder(config, stored.folder)
+    """In one folder, eu/churn.yaml and us/churn.yaml would be judged by each other's history, and prune it."""
     last = next((run["config_file"] for run in reversed(stored.runs) if run["name"] == config.name), None)
-    if not (folder and last and config.file):
+    if not (last and config.file and config_file(config, stored.folder)):
         return
-    other = Path(os.path.normpath(folder / last))
+    other = Path(os.path.normpath(_start(stored.folder) / last))
     if other.is_file() and not other.samefile(config.file):
         raise InputError(
-            f"{config.where()}: {folder} keeps the runs of another config of that name, {other}.\n"
-            "Give this one a `name` of its own, or a folder with `output: {dir: ...}` or --out."
+            f"{config.where()}: {stored.folder} keeps the runs of another config of that name, {other}.\n"
+            "Give this one a `name` of its own, or another folder with `output: {dir: ...}` or --out. "
+            f"If the two are meant to share a history, set `name: {config.name}`."
         )
 
 
 def config_file(config: Config, folder: Folder) -> str | None:
-    """The path to the config's file from the folder, if the folder is named after that file."""
-    if not (config.file and (start := _default_folder(config, folder))):
+    """The path to the config's file, if that file names the runs and this is the config's own folder."""
+    if not config.file or config.named_by != "file" or folder.identity != open_folder(config.output_dir).identity:
         return None
     try:
-        return os.path.relpath(config.file, start)
+        return os.path.relpath(config.file, _start(folder))
     except ValueError:  # on Windows, no relative path leads to another drive
         return str(config.file)
 
 
-def _default_folder(config: Config, folder: Folder) -> Path | None:
-    if config.named_by != "file" or not isinstance(folder, Disk):
-        return None
-    return folder.path if folder.path.resolve() == Path("reports", config.name).resolve() else None
+def _start(folder: Folder) -> Path:
+    """No path leads out of a bucket, so there the working folder stands in."""
+    return folder.path if isinstance(folder, Disk) else Path()

@@ -53,6 +53,14 @@ def test_configs_of_one_name_get_folders_of_their_own(tmp_path):
     assert len(run_folders(tmp_path / "out" / "eu-churn")) == 2
 
 
+def test_namesakes_with_one_output_dir_do_not_share_a_history_unasked(tmp_path, capsys):
+    output = {"dir": str(tmp_path / "shared")}
+    eu, us = (config_file(tmp_path / name / "churn.yaml", output=output) for name in ("eu", "us"))
+    assert (run(eu), run(eu), run(us)) == (0, 0, 2)
+    assert "eu/churn.yaml" in capsys.readouterr().err
+    assert run(config_file(us, output=output, name="churn")) == 0
+
+
 def test_run_alone_a_config_keeps_out_of_its_namesakes_history(tmp_path, capsys):
     eu, us = (config_file(tmp_path / name / "churn.yaml", output={"keep": 1}) for name in ("eu", "us"))
     assert (run(eu), run("eu/churn.yaml")) == (0, 0)

@@ -21,8 +21,10 @@ from evalreport.spellings import is_numeric, value_key
 from evalreport.tasks.binary.classes import binary_classes
 from evalreport.tasks.classification.classes import added_up, labels_seen, with_stored_type
 from evalreport.tasks.classification.columns import (
+    Logits,
     are_probabilities,
     by_position,
+    check_logits,
     check_width,
     checked_scores,
     no_column,
@@ -120,13 +122,14 @@ class BinaryDecoding(ClassDecoding):
         scores = np.where(output.predicted, output.confidence, 1 - output.confidence)  # the other class has the rest
         return replace(output, scores=scores, confidence=None)
 
-    def look(self, part: Part, output: Output, classes: Classes) -> _Scores | bool | None:
-        """For logits, whether they are two probabilities a row. For probabilities, how they fit the predictions."""
+    def look(self, part: Part, output: Output, classes: Classes) -> _Scores | Logits | bool | None:
+        """For logits, whether they are probabilities after all. For probabilities, how they fit the predictions."""
         columns = [column.data for column in part.of("score").values()]
         if output.scores is None or not columns or not len(output.scores):
             return None
         if output.scale == "logit":
-            return sum(data[0].size for data in columns) == 2 and are_probabilities(np.column_stack(columns))
+            paired = sum(data[0].size for data in columns) == 2
+            return are_probabilities(np.column_stack(columns)) if paired else Logits.of(output.scores)
         use = OVERRULED if OVERRULED in part.columns else _PREDICTION
         if output.scale == "raw" or use not in part.columns:
             return None
@@ -138,7 +141,9 @@ class BinaryDecoding(ClassDecoding):
 
     def check_looks(self, part: Part, looks: list[Any]) -> None:
         if part.reading.scale == "logit":
-            if all(looks):
+            if singles := [look for look in looks if isinstance(look, Logits)]:
+                check_logits(part, singles)
+            elif all(looks):
                 raise not_logits(part)
             return
         least, highest_negative, lowest_positive = zip(*looks, strict=True)

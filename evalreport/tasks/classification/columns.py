@@ -1,5 +1,8 @@
 """Which column, or which place in a list, belongs to which class."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from evalreport.align.arrays import first, recode
@@ -12,6 +15,8 @@ from evalreport.files.faults import RowError
 from evalreport.rows import Array
 from evalreport.spellings import FLAGS, in_order, is_na, is_numeric, value_key
 from evalreport.text import quoted
+
+_ROWS_TO_TELL = 30
 
 
 def by_position(part: Part, role: str, classes: Classes) -> dict[int, CompactColumn]:
@@ -88,11 +93,7 @@ def flags(part: Part, column: CompactColumn) -> Array:
 
 def are_probabilities(scores: Array) -> bool:
     """Whether every row lies in 0 to 1 and sums to 1. The first rows nearly always tell."""
-    return all(
-        ((rows >= -PROBABILITY_SLACK) & (rows <= 1 + PROBABILITY_SLACK)).all()
-        and (np.abs(rows.sum(axis=1) - 1) <= 0.03).all()
-        for rows in (scores[:100], scores)
-    )
+    return all(_in_0_to_1(rows) and (np.abs(rows.sum(axis=1) - 1) <= 0.03).all() for rows in (scores[:100], scores))
 
 
 def not_logits(part: Part) -> InputError:
@@ -100,3 +101,32 @@ def not_logits(part: Part) -> InputError:
         f"{part.table.name}: the logits of {part.training} all lie in 0 to 1 and sum to 1, so they are probabilities"
         f" already, which a softmax would flatten.\nSet `scores: probability` on {part.reading.owner}."
     )
+
+
+class Logits(NamedTuple):
+    """Some rows of logits that each go through a sigmoid."""
+
+    rows: int
+    least: float
+    most: float
+
+    @classmethod
+    def of(cls, scores: Array) -> "Logits":
+        """The first rows nearly always leave 0 to 1, and then the others do not matter."""
+        seen = scores if _in_0_to_1(scores[:100]) else scores[:100]
+        return cls(len(scores), seen.min(initial=np.inf), seen.max(initial=-np.inf))
+
+
+def check_logits(part: Part, looks: Sequence[Logits]) -> None:
+    """A few logits may lie in 0 to 1 by chance, and a constant model's may too. Any others are probabilities."""
+    rows, least, most = zip(*looks, strict=True)
+    if sum(rows) >= _ROWS_TO_TELL and min(least) < max(most) and _in_0_to_1(np.array([min(least), max(most)])):
+        raise InputError(
+            f"{part.table.name}: the logits of {part.training} all lie in 0 to 1, so they look like probabilities,"
+            f" which a sigmoid would squeeze into 0.5 to 0.73.\nSet `scores: probability` on {part.reading.owner}."
+            " If they are logits after all, save their sigmoid, or set `scores: raw` to rank by them."
+        )
+
+
+def _in_0_to_1(scores: Array) -> bool:
+    return bool(((scores >= -PROBABILITY_SLACK) & (scores <= 1 + PROBABILITY_SLACK)).all())

@@ -20,9 +20,9 @@ from evalreport.files.faults import RowError
 from evalreport.files.table import InputTable, Kind
 from evalreport.label_sets import as_flags, as_sets, members
 from evalreport.metrics.classes import MANY_CLASSES
-from evalreport.rows import Array
+from evalreport.rows import Array, Output
 from evalreport.spellings import value_key
-from evalreport.tasks.classification.columns import check_width, flags, per_class
+from evalreport.tasks.classification.columns import Logits, check_logits, check_width, flags, per_class
 from evalreport.tasks.classification.decoding import ManyClassDecoding
 from evalreport.tasks.classification.lists import read_label_lists
 from evalreport.text import quoted
@@ -118,6 +118,12 @@ class MultilabelDecoding(ManyClassDecoding):
                 f" {quoted(classes.names)}. List all the classes under `classes`, or set `missing: wrong` to count such"
                 " answers as mistakes.",
             )
+
+    def look(self, part: Part, output: Output, classes: Classes) -> Logits | None:
+        return Logits.of(output.scores) if output.scores is not None and output.scale == "logit" else None
+
+    def check_looks(self, part: Part, looks: list[Logits]) -> None:
+        check_logits(part, looks)
 
     def wrong_answers(self, truth: Array, classes: Classes) -> Array:
         wrong = ~as_flags(truth, len(classes))
