@@ -36,7 +36,7 @@ def night(tmp_path, monkeypatch):
     def refuse(url):  # the addresses above name no server
         raise FileNotFoundError(url)
 
-    monkeypatch.setattr("evalreport.files.remote._connect", refuse)
+    monkeypatch.setattr("evalreport.files.remote.connect", refuse)
 
 
 def texts(name, content):

@@ -7,6 +7,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,12 @@ _WEB = ("http://", "https://")
 _CONNECT_SECONDS = 10
 _READ_SECONDS = 60
 _VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "modify")  # each kind of store has its own
-_PACKAGES = {"s3": "'evalreport[s3]'", "sftp": "'evalreport[sftp]'", "gs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
+_PACKAGES = {
+    **dict.fromkeys(["s3", "s3a"], "'evalreport[s3]'"),
+    **dict.fromkeys(["sftp", "ssh"], "'evalreport[sftp]'"),
+    **dict.fromkeys(["gs", "gcs"], "gcsfs"),
+    **dict.fromkeys(["az", "abfs", "abfss"], "adlfs"),
+}
 
 
 class Listed(NamedTuple):
@@ -52,7 +58,7 @@ class Store:
         self.path = url
         if self.has_patterns:
             with _explained(self.name):
-                self.system, self.path = _connect(url)
+                self.system, self.path = connect(url)
 
     def glob(self, start: str, wildcards: str) -> list[str]:
         with _explained(self.name):
@@ -94,7 +100,7 @@ def download(url: str, name: str, folder: Path) -> Path:
         return download_artifact(url, folder)
     copy = folder / "download"
     with _explained(name):
-        system, path = _connect(url)
+        system, path = connect(url)
         if has_ranges(url):
             system.get_file(path, str(copy))
             return copy
@@ -131,7 +137,7 @@ class RemoteFile(io.RawIOBase):
     def __init__(self, url: str, name: str) -> None:
         self._name = name
         with _explained(name):
-            system, path = _connect(url)
+            system, path = connect(url)
             self._file = system.open(path)
 
     def readable(self) -> bool:
@@ -147,10 +153,10 @@ class RemoteFile(io.RawIOBase):
             return int(self._file.tell())
 
 
-def _connect(url: str) -> tuple[Any, str]:
+def connect(url: str, **options: Any) -> tuple[Any, str]:
+    """An fsspec file system, and the path in it."""
     import fsspec
 
-    options: dict[str, Any] = {}
     if url.lower().startswith(_WEB):
         import aiohttp
 
@@ -159,9 +165,19 @@ def _connect(url: str) -> tuple[Any, str]:
         options["encoded"] = url.isascii() and " " not in url
         options["client_kwargs"] = {"timeout": timeout, "trust_env": True, "requote_redirect_url": False}
         options["client_kwargs"]["auto_decompress"] = False  # aiohttp would not notice a stream that is cut off
+    if ssh := re.search(r"(?:^|::)((sftp|ssh)://.*)", url):  # also behind another, as in zip://a.csv::sftp://...
+        from evalreport.files.sftp import CheckedTransport
+
+        server = fsspec.utils.infer_storage_options(ssh[1])
+        checked = partial(CheckedTransport, server["host"], server.get("port", 22))
+        options[ssh[2]] = {"transport_factory": checked, "timeout": _CONNECT_SECONDS}
     system, path = fsspec.core.url_to_fs(url, **options)
     system.invalidate_cache()  # or a second run in one process would miss new files
     return system, path
+
+
+def package_for(scheme: str) -> str:
+    return _PACKAGES.get(scheme, f"fsspec's package for {scheme}://")
 
 
 @contextmanager
@@ -177,8 +193,7 @@ def _explained(name: str) -> Iterator[None]:
 def _explain(name: str, error: BaseException) -> EvalReportError:
     scheme = name.partition(":")[0].lower()
     if isinstance(error, ImportError):
-        package = _PACKAGES.get(scheme, f"fsspec's package for {scheme}://")
-        return RunError(f"{name}: reading this address needs another package.\nInstall {package}.")
+        return RunError(f"{name}: reading this address needs another package.\nInstall {package_for(scheme)}.")
     if isinstance(error, ValueError) and "Protocol not known" in str(error):
         return InputError(f"{name}: {scheme}:// is not a kind of address that fsspec knows.")
     if isinstance(error, EOFError | gzip.BadGzipFile | zlib.error):

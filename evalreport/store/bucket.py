@@ -14,10 +14,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from evalreport.errors import EvalReportError, InputError, RunError
-from evalreport.files.remote import shown
+from evalreport.files.remote import connect, package_for, shown
 from evalreport.store.folder import Entry, Folder
-
-_PACKAGES = {"s3": "'evalreport[s3]'", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs", "abfss": "adlfs"}
 
 
 class Bucket(Folder):
@@ -94,7 +92,7 @@ class Bucket(Folder):
         # Else s3fs asks for each object's size before it reads it.
         options = {"max_concurrency": 1} if self._scheme in ("s3", "s3a") else {}
         with self._explained("reach"):
-            system, root = fsspec.core.url_to_fs(self._url, **options)
+            system, root = connect(self._url, **options)
         return system, root.rstrip("/")
 
     @property
@@ -126,8 +124,7 @@ class Bucket(Folder):
     def _cause(self, error: Exception) -> str:
         kind = type(error).__name__
         if isinstance(error, ImportError):
-            package = _PACKAGES.get(self._scheme, f"fsspec's package for {self._scheme}://")
-            return f"this address needs another package. Install {package}."
+            return f"this address needs another package. Install {package_for(self._scheme)}."
         if isinstance(error, PermissionError) or "Credentials" in kind:
             return "access was refused. Check the credentials: they must allow to list, read, write and delete."
         if isinstance(error, FileNotFoundError):

@@ -55,12 +55,13 @@ def rate_limited(behind, refusals):
 
 
 @contextmanager
-def sftp_server(root, password):
-    """Serves a folder, for reading."""
+def sftp_server(root, password, keys):
+    """Serves a folder, for reading. Gives its port and the passwords that it was sent."""
     import paramiko
 
     class Login(paramiko.ServerInterface):
         def check_auth_password(self, username, given):
+            logins.append(given)
             return paramiko.AUTH_SUCCESSFUL if given == password else paramiko.AUTH_FAILED
 
         def check_channel_request(self, kind, number):
@@ -83,20 +84,21 @@ def sftp_server(root, password):
             opened.readfile = (root / path.lstrip("/")).open("rb")
             return opened
 
-    key, transports = paramiko.ECDSAKey.generate(), []
+    logins, transports = [], []
 
     def serve(listening):
         with suppress(OSError):  # the socket is closed
             while True:
                 transports.append(transport := paramiko.Transport(listening.accept()[0]))
-                transport.add_server_key(key)
+                for key in keys:
+                    transport.add_server_key(key)
                 transport.set_subsystem_handler("sftp", paramiko.SFTPServer, Files)
                 transport.start_server(threading.Event(), Login())
 
     with socket.create_server(("127.0.0.1", 0)) as listening:
         threading.Thread(target=serve, args=(listening,), daemon=True).start()
         try:
-            yield f"127.0.0.1:{listening.getsockname()[1]}"
+            yield listening.getsockname()[1], logins
         finally:
             for transport in transports:
                 transport.close()

@@ -19,7 +19,7 @@ from evalreport.files.locations import list_parts
 from evalreport.files.remote import shown
 from evalreport.files.sources import read_part
 from tests.files.reading import CLEAN, KINDS, ROWS, read, refusal, rows
-from tests.files.servers import one_time_links, sftp_server
+from tests.files.servers import one_time_links
 from tests.made_up import read_predictions
 from tests.s3 import s3_at
 
@@ -239,22 +239,3 @@ def test_content_encoding(name, packed):
     with one_time_links({name: sent, f"cut/{name}": sent[:-9]}, encoding="gzip") as (address, _):
         assert rows(read(None, f"{address}/{name}")) == ROWS
         assert "cut off" in refusal(lambda: read(None, f"{address}/cut/{name}"))
-
-
-@pytest.mark.slow
-def test_sftp_files_patterns_and_folders(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))  # so that no key of the user's is tried
-    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
-    for model in "ab":
-        (tmp_path / "runs" / model).mkdir(parents=True)
-        (tmp_path / "runs" / model / "p.csv").write_text(CLEAN)
-    pd.DataFrame(ROWS, columns=list(KINDS)).to_parquet(tmp_path / "a.parquet", row_group_size=2)
-    with sftp_server(tmp_path, SECRET) as host:
-        root = f"sftp://me:{SECRET}@{host}"
-        assert rows(read(None, f"{root}/runs/a/p.csv")) == rows(read(None, f"{root}/runs/a")) == ROWS
-        table = read(None, f"{root}/runs/{{model}}/p.csv", KINDS | {"model": "category"})
-        assert str(table.where(4)) == f"sftp://{host}/runs/b/p.csv, line 3"
-        (part,) = list_parts(f"{root}/*.parquet", None)
-        assert rows(read_part(row_groups(part)[1][0], FileKeys(), KINDS.get)) == ROWS[2:]
-        assert "no such file" in refusal(lambda: read(None, f"{root}/none.csv"))
-        assert "access was refused" in refusal(lambda: read(None, f"sftp://me:wrong@{host}/runs/a/p.csv"))
