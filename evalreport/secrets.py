@@ -32,6 +32,15 @@ _ASSIGNED = re.compile(
     r"(?: ?= ?|[\"']: ?|: (?=\S{8})(?=[^\s\d]{0,80}\d)|(?(flag) (?!-)|(?!)))(?P<quote>[\"'])?|\bBearer (?=\S{16}))"
     r"(?=(?P<secret>(?(quote)[^\"'\n]{1,4096}|(?:\{[^}\n]{1,256}\}|\$\{\w+\}|[^\s\"';,&)}]){1,4096})))"
 )
+# Oracle's user/password@host has the shape of org/model@main, so the host or a word before it must give it away.
+_LOGIN = r"(?<![\w.@-])[a-z][\w$#]{0,127}/)(?P<secret>\"[^\"\n]{1,128}\"|[^\s/\"',]{1,128})"
+_HOST = (
+    r"(?:tcps?:)?//|\(description|[\w.-]{1,256}:\d{2,5}\b|\d{1,3}(?:\.\d{1,3}){3}|localhost"
+    r"|(?!\S{0,256}\.(?:[ct]sv|txt|jsonl?|parquet|arrow|feather|xlsx|np[yz]|ya?ml))[a-z][\w-]{0,63}\.[a-z]"
+)
+_DATABASE = r"(?<![a-z])(?:oracle|sqlplus|userid|dsn|db|database|conn|connect|connection|login)(?![a-z])"
+_LOGIN_AT_HOST = rf"(?i)(?P<kept>(?<!/){_LOGIN}(?=@(?:{_HOST}))"
+_NAMED_LOGIN = rf"(?i)(?P<kept>{_DATABASE}[^\n/]{{0,24}}?(?://)?{_LOGIN}(?=@[a-z][\w-])"
 _VARIABLES = re.compile(r"(&?([\w-]+=)?\$\{\w+\})+")
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -60,6 +69,8 @@ def note_variable(name: str) -> None:
 
 def is_secret(name: str, value: str) -> bool:
     """Whether a fact or a variable is one. `api_key` and `DB_PASSWORD` are; `max_tokens` and `tokenizer` are not."""
+    if "@" in value and (login := re.search(_NAMED_LOGIN, f"{' '.join(_WORDS.findall(name))} {value}")):
+        return login["secret"] != MASK and not _VARIABLES.fullmatch(login["secret"])
     return _names_a_secret(name) and not _NO_SECRET.fullmatch(value) and not _VARIABLES.fullmatch(value)
 
 
@@ -94,6 +105,8 @@ def mask_secrets(text: str, *, every_query: bool = False, values: Iterable[str] 
     if ":/" in text:
         text = _TOKEN.sub(_mask, _PASSWORD.sub(_mask, text))
         text = _QUERY.sub(partial(_mask_query, every_query), text)
+    if "@" in text and "/" in text:
+        text = re.sub(_NAMED_LOGIN, _mask, re.sub(_LOGIN_AT_HOST, _mask, text))
     return _without_assigned(text)
 
 

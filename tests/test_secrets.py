@@ -2,6 +2,7 @@ import pytest
 
 import evalreport
 from evalreport.secrets import is_secret, mask_secrets
+from tests.nights import predictions
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,11 @@ def test_secrets_are_masked(text, masked):
         "abfs://box@account/a.csv",
         "ftp://me:${PW}@host/a?sig=${SIG}",
         "Why? a:b@c",
+        "google/gemma@main, org/model@v1.2.3 and actions/checkout@v5",
+        "precision/recall@10 of the db: models/ndcg@10",
+        "users/jo@corp.com/preds.csv",
+        "ghcr.io/org/image@sha256:12ab",
+        "dsn: scott/${PW}@db:1521/orcl",
         '{cluster: "tcp://host:8786", title: a@b}',
     ],
 )
@@ -49,6 +55,12 @@ def test_the_rest_is_kept(text):
         ("sqlserver://db;password={a b;c};x=1", "sqlserver://db;password=***;x=1"),
         ("train --api-key abcdef --use-auth --max-tokens 9", "train --api-key *** --use-auth --max-tokens 9"),
         ("# api_key: sk-abc123def. The key: patience", "# api_key: *** The key: patience"),
+        ("from scott/tiger@dbhost:1521/orcl.", "from scott/***@dbhost:1521/orcl."),
+        ("scott/t!g@r@db.example.com/orcl", "scott/***@db.example.com/orcl"),
+        ('jdbc:oracle:thin:scott/"a b"@//host/orcl', "jdbc:oracle:thin:scott/***@//host/orcl"),
+        ("scott/tiger@(DESCRIPTION=(HOST=db))", "scott/***@(DESCRIPTION=(HOST=db))"),
+        ("sqlplus -s scott/tiger@orcl", "sqlplus -s scott/***@orcl"),
+        ("oracle://scott/tiger@orcl", "oracle://scott/***@orcl"),
         ("dsn=password=abcdef", "dsn=password=***"),
         ("Authorization: Bearer abcdefghijklmnopq", "Authorization: Bearer ***"),
     ],
@@ -76,3 +88,12 @@ def test_a_url_in_place_of_a_local_path_is_refused_without_its_password(key):
     with pytest.raises(evalreport.InputError, match="is a URL") as refusal:
         evalreport.evaluate(config)
     assert "hunter22" not in str(refusal.value)
+
+
+def test_a_database_login_reaches_no_file(tmp_path):
+    about = {"source": "scott/hunter22@10.0.0.7/orcl", "dbUrl": "scott/hunter33@orcl", "weights": "google/gemma@main"}
+    models = {"m": {"path": predictions(), "columns": {"prediction": "new"}, "about": about}}
+    evalreport.write(evalreport.evaluate({"task": "binary", "models": models}), tmp_path, ["md"])
+    assert not [file for file in tmp_path.rglob("*.*") if file.is_file() and b"hunter" in file.read_bytes()]
+    shown = evalreport.load(tmp_path).models[0]["about"]
+    assert shown == about | {"source": "scott/***@10.0.0.7/orcl", "dbUrl": "***"}
