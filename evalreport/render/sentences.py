@@ -131,7 +131,7 @@ LIKELY_CHANGE = "The true change could be anywhere from {low} to {high}."
 ROWS_NEEDED = "About {count} would settle it."
 ROWS_NEEDED_THERE = "About {count} there would settle it."
 ON_THE_LIMIT = "It sits on the limit, so more {units} are unlikely to decide."
-PERIODS_VARY = "Periods differ too much to tell."
+PERIODS_VARY = "This period has too little data to tell, or the earlier ones are too few or differ too much."
 SPANS_THE_LIMIT = "The truth could lie on either side of the limit."
 
 # What to look at first

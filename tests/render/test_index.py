@@ -94,6 +94,15 @@ def test_it_uses_page_1s_word_for_a_pass_that_checked_nothing(tmp_path):
     assert "Not checked" in verdict_of(dashboard(tmp_path)) and "Passed" not in dashboard(tmp_path)
 
 
+def test_a_verdict_on_part_of_the_labels_says_so_until_the_rest_arrive(tmp_path):
+    early = predictions().assign(label=lambda rows: rows.label.where(rows.index < 100))
+    night(tmp_path, 1, early, unlabelled="drop")
+    page = dashboard(tmp_path)
+    assert "75% had no label" in verdict_of(page) and "75% had no label" in rows_of(page)[0]
+    night(tmp_path, 1, predictions(), unlabelled="drop")
+    assert "had no label" not in dashboard(tmp_path)
+
+
 def test_neither_a_mistyped_year_nor_a_damaged_run_passes_for_tonight():
     passed, blocked, misdated = generated_runs(3)
     html = index_page([passed, blocked, misdated | {"period": "2962-01-03"}])

@@ -9,7 +9,16 @@ from itertools import pairwise
 
 from evalreport import numerals
 from evalreport.render import words
-from evalreport.render.index.timeline import Timeline, link, links, main_model, shown, unmet_gates, verdict_words
+from evalreport.render.index.timeline import (
+    Timeline,
+    link,
+    links,
+    main_model,
+    shown,
+    unlabelled,
+    unmet_gates,
+    verdict_words,
+)
 from evalreport.render.index.trends import what_changed
 from evalreport.summary import DamagedRun, RunSummary, incomparable, is_future, moment
 
@@ -67,7 +76,8 @@ def _row(timeline: Timeline, run: RunSummary, writers: dict[str, numerals.Digits
     if run["id"] in timeline.replaced:
         return PeriodRow(period, ("Replaced", "plain", ""), ["A later run read the same files."], link(run))
     model = main_model(run)
-    row = PeriodRow(period, verdict_words(run), [unmet_gates(run)], link(run), model=shown(model, words.NAME_LIMIT))
+    notes = [unmet_gates(run), unlabelled(run)]
+    row = PeriodRow(period, verdict_words(run), notes, link(run), model=shown(model, words.NAME_LIMIT))
     if run is not timeline.latest and is_future(run):
         row.notes.append("Its period is in the future.")
     if unlike := incomparable(run, timeline.latest):

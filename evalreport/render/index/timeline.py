@@ -25,6 +25,7 @@ from evalreport.summary import (
 _FILES = {name: writer.path for name, writer in FORMATS.items()} | {"changed rows": CHANGED_ROWS}
 _GAPS_SEEN = 7  # so that a job that rests at weekends is not late each Sunday
 _GRACE = 1.2
+_FEW_UNLABELLED = 0.05
 
 
 class Timeline:
@@ -38,7 +39,7 @@ class Timeline:
         # Those that a chart can join.
         self.points = [without_redefined(run, latest) for run in due if not incomparable(run, latest)]
         self.title, self.verdict, self.links = shown(latest["title"]), verdict_words(latest), links(latest)
-        self.dated = has_period(latest)
+        self.dated, self.unlabelled = has_period(latest), unlabelled(latest)
         self.later_damage = [run for run in damaged if _may_follow(run, latest)]
 
     @property
@@ -114,6 +115,12 @@ def unmet_gates(run: RunSummary) -> str:
             parts += [words.slice_name(gate["slice"], words.NAME_LIMIT)] if gate["slice"] else []
             return shown(", ".join(parts)) + (", and others" if len(gates) > 1 else "")
     return ""
+
+
+def unlabelled(run: RunSummary) -> str:
+    """The labels that come first may be unlike the rest, so a verdict on few of them must not look final."""
+    share = run["unlabelled"] / max(run["rows"] + run["unlabelled"], 1)
+    return f"{numerals.share(share)} had no label, and were left out." if share >= _FEW_UNLABELLED else ""
 
 
 def links(run: RunSummary) -> dict[str, str]:
