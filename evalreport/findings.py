@@ -143,6 +143,11 @@ SENTENCES = {
         "{models} lacks {share:percent} of the {units}. They may be the hard ones, so its gain there is in doubt.",
         shipping=True,
     ),
+    "others_judged_on_part": Sentence(
+        "{models} lacks {share:percent} of the {units}, so no model is judged on them. They may be the hard ones: "
+        "to gate the others on all {units}, run them without it.",
+        shipping=True,
+    ),
     "dropped": Sentence(
         "1 {unit} was left out for every model, because {models} gave no {output}.",
         "{count:,} {units} were left out for every model, because {models} gave no {output}.",
@@ -224,13 +229,14 @@ GATE_REASONS: dict[GateCause, str] = {
     "best_of_many": "alone it would pass, but as one of {candidates} candidates it could be luck",
     "percentile": "it takes {rows:,} {units} to bound this percentile",
     "missing_rows": "the model gave no {output} for {rows:,} of the {units}",
+    "dominating_rows": "it misses the bound, and the few rows that make most of the error leave the interval too wide",
     "no_rows": "no {unit} of it is left, since another model gave no {output} there",
     "empty_slice": "no row meets the conditions of its slice",
     "one_group": "there are no two groups to compare",
     "no_history": "too little history: no earlier period has this value",
     "short_history": "too little history: only one earlier period has this value",
     "unlike_history": "too little history: other runs are not comparable",
-    "no_period": "too little history: without period in the config, a run on the same files replaces the one before",
+    "no_period": "too little history: without period in the config, a run on the same data replaces the one before",
     "vanished": "earlier periods had {units} of it, and this one has none",
 }
 

@@ -36,6 +36,7 @@ GateCause = Literal[
     "best_of_many",
     "percentile",
     "missing_rows",
+    "dominating_rows",
     "no_rows",
     "empty_slice",
     "one_group",
@@ -408,6 +409,7 @@ class Provenance(TypedDict):
     files: list[InputFile]
     versions: dict[str, str]
     commit: str | None
+    rows_digest: NotRequired[str]  # the same in any order or format; only where it tells a rerun from a new night
 
 
 class Evidence(TypedDict):

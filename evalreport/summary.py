@@ -54,8 +54,9 @@ class RunSummary(TypedDict):
     gates: list[GateResult]  # those on all rows, then some on a slice or class that did not pass, the failed first
     config_sha256: str
     inputs: dict[str, str | None]  # each file's hash
+    rows_digest: NotRequired[str | None]
     commit: str | None
-    config_file: str | None  # its path from a default output folder, which a namesake must keep out of
+    config_file: str | None  # its path from its own output folder, which a namesake must keep out of
     # Of the files in its folder.
     files: dict[str, int]  # sizes
     digests: dict[str, str]
@@ -104,6 +105,7 @@ def summarise(result: Result, headline: Headline | None = None, config_file: str
         gates=gates,
         config_sha256=hashlib.sha256(_PERIOD_LINE.sub("", result.provenance["config"]).encode()).hexdigest(),
         inputs={file["name"]: file["sha256"] for file in result.provenance["files"]},
+        rows_digest=result.provenance.get("rows_digest"),
         commit=result.provenance["commit"],
         config_file=config_file,
         files={},
@@ -149,18 +151,27 @@ def input_hashes(run: RunSummary) -> frozenset[str]:
 def replaced_runs(runs: Sequence[RunSummary]) -> set[str]:
     """The ids of those whose point a later run of their name has taken. `runs` come in the order they were stored.
 
-    A rerun has the same period or, having none, reads only files that the earlier run read.
+    A rerun has the same period or, having none, the same rows, or only files that the earlier run read.
     """
     replaced, periods = set(), set()
     undated: dict[str, set[frozenset[str]]] = defaultdict(set)
     for run in reversed(runs):
-        period, hashes = (run["name"], moment(run["period"])), input_hashes(run)
-        if period in periods or any(map(hashes.issuperset, undated[run["name"]])):
+        period, data = (run["name"], moment(run["period"])), _data_of(run)
+        if period in periods or any(map(frozenset().union(*data).issuperset, undated[run["name"]])):
             replaced.add(run["id"])
         periods.add(period)
-        if hashes and not has_period(run):
-            undated[run["name"]].add(hashes)
+        if not has_period(run):
+            undated[run["name"]].update(data)
     return replaced
+
+
+def _data_of(run: RunSummary) -> list[frozenset[str]]:
+    """Each thing that says what data it read."""
+    return list(filter(None, [input_hashes(run), frozenset(filter(None, [run.get("rows_digest")]))]))
+
+
+def has_same_data(run: RunSummary, earlier: RunSummary) -> bool:
+    return any(map(frozenset().union(*_data_of(earlier)).issuperset, _data_of(run)))
 
 
 def incomparable(run: RunSummary, now: RunSummary) -> str:

@@ -13,10 +13,11 @@ from evalreport.analysis.thresholds import Policy
 from evalreport.engine.plan import Plan, is_independent
 from evalreport.engine.scopes import ScopeTally
 from evalreport.metrics.metric import Array, Metric
+from evalreport.metrics.scores import EPSILON, LOG_LOSS
 from evalreport.result import Between, Comparison, Estimate, RepeatValues, Series, Slice
 from evalreport.stats import paired
 from evalreport.stats.intervals import interval
-from evalreport.stats.sample import Design, LeftOut, MetricSample
+from evalreport.stats.sample import UNSEEN_OUTLIERS, Design, LeftOut, MetricSample
 
 # Holm's method asks for p below 0.05 / tests. Past this many, that is further into the tail than DeLong's p is right.
 TESTS_FOR_NORMAL_TAILS = 10
@@ -41,6 +42,25 @@ def tabulate(plan: Plan, policies: Sequence[Policy], scopes: Iterable[tuple[Slic
                 del sample  # with many classes it is large, and the next is about to be made
     adjust(plan, tables)
     return tables
+
+
+def bare_estimate(model: str, metric: str, where: Slice | None, value: float | None = None, rows: int = 0) -> Estimate:
+    """Without an interval."""
+    return {
+        "model": model,
+        "slice": where,
+        "class": None,
+        "metric": metric,
+        "value": value,
+        "low": None,
+        "high": None,
+        "se": None,
+        "df": None,
+        "n": rows,
+        "method": None,
+        "approximate": False,
+        "undefined": None,
+    }
 
 
 def _samples(plan: Plan, name: Slice | None, scope: ScopeTally) -> Iterator[tuple[Metric, MetricSample | None]]:
@@ -140,7 +160,7 @@ class _MetricRows:
         if self.sample and self.level:
             found = interval(self.sample, self.level)
             spans = defined & (found.high > found.low)
-            bounds = [*np.where(spans, [found.low, found.high, found.df], np.nan), found.se]
+            bounds = [*np.where(spans, [found.low, found.high + self._unseen_loss(), found.df], np.nan), found.se]
             method, approximate = found.method + self.binning, spans & (self.sample.approximate | self.tuned)
         places = product(enumerate(self.models), enumerate(self.classes))
         cells = zip(places, _listed([self.value, *bounds], defined), approximate.ravel().tolist(), strict=True)
@@ -160,6 +180,11 @@ class _MetricRows:
                 "approximate": marked,
                 "undefined": self._reason(position, cls) if value is None else None,
             }
+
+    def _unseen_loss(self) -> Array:
+        """What a few more rows would add on which a model is certain and wrong. Most small samples hold none."""
+        at_risk = [[self.metric.name == LOG_LOSS.name and model in self.plan.certain] for model in self.models]
+        return np.where(at_risk, UNSEEN_OUTLIERS * -np.log(EPSILON) / self.rows, 0)
 
     def _pairs(self) -> list[tuple[int, int]]:
         if self.plan.baseline not in self.able_models:

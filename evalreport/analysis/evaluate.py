@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evalreport.analysis.digest import rows_digest
 from evalreport.analysis.discovery import with_discovered
 from evalreport.analysis.gates import check_gates
 from evalreport.analysis.one_set import measure
@@ -21,6 +22,8 @@ from evalreport.result import Provenance, Result
 
 def analyse(config: Config, sets: Sequence[tuple[Predictions, RowSet]], provenance: Provenance) -> Result:
     """Everything but the history. `sets` are the test sets, the main one first."""
+    if not config.period and any(gate.against for gate in config.gates):
+        provenance = provenance | {"rows_digest": rows_digest(sets)}
     plans = within_bounds(config, [make_plan(config, predictions) for predictions, _ in sets])
     planned = [(plan, rows) for plan, (_, rows) in zip(plans, sets, strict=True)]
     lent = lent_policies(config, planned)

@@ -2,25 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import isfinite
-from typing import TypedDict
+from math import inf, isfinite
 
 import numpy as np
 
+from evalreport.analysis.estimates import bare_estimate
 from evalreport.analysis.gate_decision import Bounds, Decision, Multiplicity, Quantity, decide, inconclusive
 from evalreport.analysis.sample_size import rows_to_bound_percentile, rows_to_settle
 from evalreport.analysis.slices import empty_named_slices
-from evalreport.analysis.undefined import is_models_own
 from evalreport.analysis.verdict import TOLERATED_MISSING, lacks_many_rows
 from evalreport.config.schema import Gate
 from evalreport.engine.plan import gated_models
 from evalreport.metrics.metric import SURE_MEAN, Metric
-from evalreport.result import Estimate, GateResult, Result, Slice
+from evalreport.result import Estimate, Finding, GateResult, Result
 from evalreport.stats.paired import gain
-
-GatePlace = TypedDict(
-    "GatePlace", {"model": str, "slice": Slice | None, "class": str | None, "value": float | None, "n": int}
-)
+from evalreport.stats.sample import FEW_DEGREES
 
 
 def _slice_columns(gate: Gate, result: Result) -> set[str]:
@@ -74,8 +70,7 @@ def emptied_slices(index: int, gate: Gate, result: Result) -> Iterator[GateResul
         unjudged = [({**where}, inconclusive("empty_slice")) for where in empty]
     for model in gated_models(gate, [info["name"] for info in result.models], result.baseline):
         for where, decision in unjudged:
-            place: GatePlace = {"model": model, "slice": where, "class": None, "value": None, "n": 0}
-            yield gate_row(index, gate, result, place, decision, None)
+            yield gate_row(index, gate, result, bare_estimate(model, gate.metric, where), decision, None)
 
 
 def _check(
@@ -94,8 +89,24 @@ def _check(
     return decision, quantity
 
 
+def _findings(result: Result, estimate: Estimate, *kinds: str) -> Iterator[Finding]:
+    """Those about its model, and its test set."""
+    in_set = (estimate["slice"] or {}).get(result.sets["column"], result.sets["main"]) if result.sets else None
+    for found in result.findings:
+        if found["kind"] in kinds and found["models"] == [estimate["model"]] and _covers(found, "in_sets", in_set):
+            yield found
+
+
+def _covers(found: Finding, key: str, name: str | None) -> bool:
+    """A finding that lists no sets, classes or metrics holds for all."""
+    names = found["values"].get(key)
+    return name is None or not isinstance(names, list) or name in names
+
+
 def undefined(result: Result, estimate: Estimate) -> Decision:
-    if is_models_own(result, estimate):
+    """It is the model's fault if its predictions leave the value undefined on all rows too."""
+    faults = _findings(result, estimate, "undefined_by_model", "undefined_by_model_in_classes")
+    if any(found["metric"] == estimate["metric"] and _covers(found, "classes", estimate["class"]) for found in faults):
         return inconclusive("undefined_by_model", excusable=False, why=estimate["undefined"])
     return inconclusive("undefined", why=estimate["undefined"])
 
@@ -127,7 +138,14 @@ def _has_one_group(result: Result, estimate: Estimate) -> bool:
     return "groups" in result.metrics[estimate["metric"]] and not any(part and "between" in part for part in parts)
 
 
-def _with_rows_checked(gate: Gate, result: Result, estimate: GatePlace, decision: Decision) -> Decision:
+def _rests_on_few_rows(result: Result, estimate: Estimate) -> bool:
+    """Whether the rows that dominate its model's errors sway this metric, and seem to lie in this slice."""
+    is_whole = not estimate["slice"] or estimate["slice"] in result.set_slices
+    faults = _findings(result, estimate, "dominating_rows") if is_whole or (estimate["df"] or inf) < FEW_DEGREES else ()
+    return any(_covers(found, "sways", estimate["metric"]) for found in faults)
+
+
+def _with_rows_checked(gate: Gate, result: Result, estimate: Estimate, decision: Decision) -> Decision:
     """An interval speaks only for the rows that it saw. A fail stands, but they may be too few for anything else."""
     model = result.model_info(estimate["model"])
     dropped = model["dropped"]
@@ -144,11 +162,15 @@ def _with_rows_checked(gate: Gate, result: Result, estimate: GatePlace, decision
 
 
 def gate_row(
-    index: int, gate: Gate, result: Result, estimate: GatePlace, decision: Decision, quantity: Quantity | None
+    index: int, gate: Gate, result: Result, estimate: Estimate, decision: Decision, quantity: Quantity | None
 ) -> GateResult:
-    decision = _with_rows_checked(gate, result, estimate, decision)
     reference = quantity.reference if quantity else None
     bounds = Bounds.of(gate, reference, estimate["value"])
+    margin = bounds.margin(quantity.value) if quantity else None
+    # One wild row widens the interval as much as it moves the value, so the gate could never fail.
+    if decision.outcome == "inconclusive" and (margin or 0) < 0 and _rests_on_few_rows(result, estimate):
+        decision = inconclusive("dominating_rows", excusable=False)
+    decision = _with_rows_checked(gate, result, estimate, decision)
     excused = decision.outcome == "inconclusive" and decision.excusable and gate.inconclusive == "allow"
     row: GateResult = {
         "gate": index,
@@ -166,7 +188,7 @@ def gate_row(
         "high": quantity.high if quantity else None,
         "floor": bounds.floor if isfinite(bounds.floor) else None,
         "ceiling": bounds.ceiling if isfinite(bounds.ceiling) else None,
-        "margin": bounds.margin(quantity.value) if quantity else None,
+        "margin": margin,
         "binding": not excused,
         "rows_needed": decision.rows_needed,
         "cause": decision.cause,

@@ -15,9 +15,9 @@ from evalreport.summary import (
     DamagedRun,
     RunSummary,
     has_period,
+    has_same_data,
     in_quotes,
     incomparable,
-    input_hashes,
     model_changes,
     moment,
     redefined,
@@ -53,7 +53,7 @@ def with_history(
 
     faults = list(damaged)
     if any(gate.against for gate in config.gates):
-        rerun = not has_period(now) and any(_same_files(run, now) for run in alike)
+        rerun = not has_period(now) and any(has_same_data(now, run) for run in alike)
         judged = judge_history(result, config.gates, _opened(earlier, open_run, faults), bool(unlike), rerun)
         result = replace(result, gates=judged.gates, verdict=judged.verdict, verdicts=judged.verdicts)
     findings = [*_gone(config, [*earlier[-1:], *filter(None, [previous])], now), *_stale_data(so_far, now)]
@@ -82,11 +82,6 @@ def _period(run: RunSummary) -> datetime:
     return moment(run["period"])
 
 
-def _same_files(then: RunSummary, now: RunSummary) -> bool:
-    hashes = input_hashes(now)
-    return bool(hashes) and hashes <= input_hashes(then)
-
-
 def _gone(config: Config, before: Sequence[RunSummary], now: RunSummary) -> list[Finding]:
     """Where a pattern or a column names the models, one whose predictions were not written just drops out."""
     gone = list(dict.fromkeys(name for run in before for name in run["models"] if name not in now["models"]))
@@ -95,7 +90,7 @@ def _gone(config: Config, before: Sequence[RunSummary], now: RunSummary) -> list
 
 def _stale_data(runs: Sequence[RunSummary], now: RunSummary) -> Iterator[Finding]:
     """An export that failed often leaves yesterday's files in place."""
-    same = [run for run in runs if has_period(run) and _period(run) < _period(now) and _same_files(run, now)]
+    same = [run for run in runs if has_period(run) and _period(run) < _period(now) and has_same_data(now, run)]
     if same and has_period(now):
         yield finding("stale_data", period=now["period"], earlier=max(same, key=_period)["period"])
 

@@ -18,7 +18,11 @@ CHANCE = {"roc_auc": 0.5, "roc_auc_macro": 0.5, "mcc": 0.0, "pearson": 0.0}
 
 
 def with_notes(
-    result: Result, policies: Sequence[Policy], from_rows: Sequence[Finding], from_inputs: Sequence[Finding]
+    result: Result,
+    policies: Sequence[Policy],
+    is_gated: bool,
+    from_rows: Sequence[Finding],
+    from_inputs: Sequence[Finding],
 ) -> Result:
     """`from_rows` are those that took a look at the rows themselves."""
     named = {model for each in from_rows if each["kind"] == "dominating_rows" for model in each["models"]}
@@ -26,7 +30,7 @@ def with_notes(
         *(each for each in from_rows if each["shipping"]),
         *_unmet_rules(result, policies),
         *_worse_than_chance(result),
-        *_many_missing(result),
+        *_many_missing(result, is_gated),
         *(each for policy in policies for each in policy.findings),
         *_dearer_than_a_constant(result),
         *_against_the_guess(result),
@@ -58,11 +62,13 @@ def _unmet_rules(result: Result, policies: Sequence[Policy]) -> Iterator[Finding
             yield finding("unmet_rule", [model["name"]], why=why)
 
 
-def _many_missing(result: Result) -> Iterator[Finding]:
-    for model in result.models:
-        name = model["name"]
+def _many_missing(result: Result, is_gated: bool) -> Iterator[Finding]:
+    lacking = [model["name"] for model in result.models if lacks_many_rows(result, model["name"])]
+    for name in lacking:
         comparison = result.comparison(name, result.primary)
-        if comparison and comparison["outcome"] == "better" and lacks_many_rows(result, name):
+        if is_gated and len(lacking) < len(result.models) and (name == result.baseline or len(result.models) > 2):
+            yield finding("others_judged_on_part", [name], share=missing_share(result, name))
+        elif comparison and comparison["outcome"] == "better":
             yield finding("many_missing", [name], share=missing_share(result, name))
 
 

@@ -9,7 +9,7 @@ from evalreport.analysis.changes import changed_rows
 from evalreport.analysis.estimates import Tables, tabulate
 from evalreport.analysis.mix_ups import mix_ups
 from evalreport.analysis.notes import with_notes
-from evalreport.analysis.outliers import dominating_rows
+from evalreport.analysis.outliers import dominating_rows, with_certain_models
 from evalreport.analysis.serial import allow_for_serial_errors
 from evalreport.analysis.thresholds import Policy, decide
 from evalreport.analysis.undefined import undefined_by_models
@@ -50,19 +50,19 @@ class Measured:
 def measure(config: Config, plan: Plan, rows: RowSet, lent: Mapping[str, Policy], provenance: Provenance) -> Measured:
     """`lent` has the thresholds that were fitted on another set."""
     rows, policies = decide(plan, rows, config.costs, lent)
-    plan, about_order = allow_for_serial_errors(plan, rows)
+    plan, about_order = allow_for_serial_errors(with_certain_models(plan, rows), rows)
     tables, overall, slice_infos = _tabulated(config, plan, rows, policies)
     gated = [gate.metric for gate in config.gates]
     result = with_standings(_result(config, plan, rows, policies, tables, overall, slice_infos, provenance), gated)
     from_rows = [
         *mix_ups(plan, rows, policies),
-        *dominating_rows(plan, rows, result),
+        *dominating_rows(plan, rows, result, gated),
         *undefined_by_models(plan, rows, result, gated),
         *about_order,
         *facts.left_out(plan),
         *plan.task.findings(result),
     ]
-    result = with_notes(result, policies, from_rows, plan.predictions.findings)
+    result = with_notes(result, policies, bool(gated), from_rows, plan.predictions.findings)
     return Measured(result, plan, rows, policies, tables, overall)
 
 

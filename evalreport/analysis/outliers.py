@@ -1,10 +1,10 @@
-"""Names the few rows that make most of an error metric, and gives its value without them. None is left out."""
+"""The few rows that make most of an error metric, or would if one were seen. None is left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from operator import add, attrgetter
+from operator import add, attrgetter, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,13 @@ from evalreport.engine.plan import Plan
 from evalreport.engine.rowset import RowSet
 from evalreport.findings import finding
 from evalreport.metrics.metric import Metric, Term
+from evalreport.metrics.scores import EPSILON, LOG_LOSS
 from evalreport.result import Finding, Result
 from evalreport.rows import Rows
+from evalreport.stats.sample import UNBOUNDED
 
 MOST_ROWS = 20
-MOST_FINDINGS = 3
+MOST_FINDINGS = 3  # unless there are gates, which must know of every model's
 LEAST_SHARE = 0.01  # of the whole loss, for one row
 # How many times the mean of the others a row's loss must be. For a squared error, that is seven deviations.
 FAR_OUT = 50
@@ -51,14 +53,27 @@ class _Losses:
         return self.other_loss + sum(row.loss for row in kept), self.other_weight + sum(row.weight for row in kept)
 
 
-def dominating_rows(plan: Plan, rows: RowSet, result: Result) -> list[Finding]:
-    found = [each for model in range(len(plan.names)) for each in _of_model(plan, rows, result, model)]
-    return found[:MOST_FINDINGS]
+def with_certain_models(plan: Plan, rows: RowSet) -> Plan:
+    """Such a model's log loss hangs on the rare rows where it is certain and wrong."""
+    if plan.level is None or LOG_LOSS.name not in plan.metrics:
+        return plan
+    return replace(plan, certain=rows.reduce(_certain_models, or_))
 
 
-def _of_model(plan: Plan, rows: RowSet, result: Result, model: int) -> Iterator[Finding]:
-    """For its first main metric that a few rows dominate: the others mostly have the same rows."""
-    name, metrics = plan.names[model], [plan.metrics[name] for name in plan.shown]
+def _certain_models(rows: Rows) -> frozenset[str]:
+    given = ((out.model, out.scores) for out in rows.outputs if out.scale == "probability" and out.scores is not None)
+    return frozenset(model for model, p in given if p.min(initial=1) <= EPSILON or p.max(initial=0) >= 1)
+
+
+def dominating_rows(plan: Plan, rows: RowSet, result: Result, gated: Sequence[str]) -> list[Finding]:
+    metrics = [plan.metrics[name] for name in dict.fromkeys([*plan.shown, *gated]) if name in plan.metrics]
+    found = [each for model in range(len(plan.names)) for each in _of_model(plan, rows, result, model, metrics)]
+    return found if gated else found[:MOST_FINDINGS]
+
+
+def _of_model(plan: Plan, rows: RowSet, result: Result, model: int, metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """For the first metric that a few rows dominate: the others mostly have the same rows."""
+    name = plan.names[model]
     for metric in metrics:
         estimate = result.estimate(name, metric.name)
         if not (metric.loss and estimate and (value := estimate["value"])):
@@ -68,15 +83,16 @@ def _of_model(plan: Plan, rows: RowSet, result: Result, model: int) -> Iterator[
         for training in plan.trainings[model]:
             losses = rows.reduce(partial(_losses, plan.task.row_loss(metric), training), add)
             if few := _dominating(losses, plan.predictions.rows):
-                yield _finding(name, metric, losses, few)
+                yield _finding(plan, name, metric, losses, few)
                 return
 
 
-def _finding(model: str, metric: Metric, losses: _Losses, few: list[_Row]) -> Finding:
+def _finding(plan: Plan, model: str, metric: Metric, losses: _Losses, few: list[_Row]) -> Finding:
     def value(loss: float, weight: float) -> float:
         assert metric.loss
         return float(metric.formula({metric.loss: np.array(loss), "weight": np.array(weight)}))
 
+    unbounded = (each for each in plan.metrics.values() if each.interval in UNBOUNDED and each.basis == "sums")
     whole, rest = losses.without([]), losses.without(few)
     return finding(
         "dominating_rows",
@@ -88,6 +104,7 @@ def _finding(model: str, metric: Metric, losses: _Losses, few: list[_Row]) -> Fi
         share=1 - rest[0] / whole[0],
         value=value(*whole),
         without=value(*rest),
+        sways=[each.name for each in unbounded if each.needs == metric.needs],
     )
 
 

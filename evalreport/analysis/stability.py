@@ -6,6 +6,7 @@ from operator import add
 
 import numpy as np
 
+from evalreport.analysis.estimates import bare_estimate
 from evalreport.engine.plan import Plan
 from evalreport.engine.rowset import RowSet
 from evalreport.engine.scopes import with_weight
@@ -29,21 +30,8 @@ def stability(plan: Plan, main: RowSet, others: Sequence[tuple[Slice, int, RowSe
         expected = _shares(main, edges)
         for where, size, rows in others:
             found = _shares(rows, edges)
-            yield {
-                "model": model.name,
-                "slice": where,
-                "class": None,
-                "metric": PSI.name,
-                "value": float(((found - expected) * np.log(found / expected)).sum(axis=1).mean()),
-                "low": None,
-                "high": None,
-                "se": None,
-                "df": None,
-                "n": size,
-                "method": None,
-                "approximate": False,
-                "undefined": None,
-            }
+            psi = ((found - expected) * np.log(found / expected)).sum(axis=1).mean()
+            yield bare_estimate(model.name, PSI.name, where, float(psi), size)
 
 
 def _scores(training: int, rows: Rows) -> Array:

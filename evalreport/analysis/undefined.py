@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.engine.plan import Plan
 from evalreport.engine.rowset import RowSet
 from evalreport.findings import finding
-from evalreport.result import Estimate, Finding, Result
+from evalreport.result import Finding, Result
 from evalreport.rows import Rows
 from evalreport.stats.sample import LeftOut
 
@@ -34,19 +34,6 @@ def undefined_by_models(plan: Plan, rows: RowSet, result: Result, metrics: Seque
             yield finding(
                 kind, [model], metric=name, label=metric.label, classes=classes, why=own[0]["undefined"] or ""
             )
-
-
-def is_models_own(result: Result, estimate: Estimate) -> bool:
-    """Whether the model's predictions leave this value undefined, here as on all rows."""
-    in_set = result.sets and (estimate["slice"] or {}).get(result.sets["column"], result.sets["main"])
-    for found in result.findings:
-        if in_set and isinstance(sets := found["values"].get("in_sets"), list) and in_set not in sets:
-            continue
-        if found["models"] == [estimate["model"]] and found["metric"] == estimate["metric"]:
-            classes = found["values"].get("classes")
-            if found["kind"] == "undefined_by_model" or (isinstance(classes, list) and estimate["class"] in classes):
-                return True
-    return False
 
 
 def _predicting_the_truth(rows: Rows) -> Rows:

@@ -40,6 +40,7 @@ class Plan:
     level: float | None
     job: Job
     class_values_left_out: int = 0  # those within slices, if they would be too many
+    certain: frozenset[str] = frozenset()  # the models that give some probability of exactly 0 or 1
     best: int | None = None  # of many models, the one that the others are compared with, if not the best on these rows
 
     @property

@@ -71,7 +71,7 @@ LOG_LOSS = Metric(
 )
 BRIER = Metric(
     "brier", "Brier score", "The mean squared gap between the predicted probabilities and what happened.",
-    mean_of("brier"), "log", "probabilities", "lower", "amount", sure_from=SURE_MEAN, loss="log_loss",
+    mean_of("brier"), "log", "probabilities", "lower", "amount", sure_from=SURE_MEAN,
 )
 ECE = Metric(
     "ece", "Calibration error", "How far the stated probabilities are, on average, from how often they come true.",

@@ -100,6 +100,16 @@ def test_without_a_period_retries_of_a_bad_night_stay_blocked(tmp_path):
     assert list(runs.replaced) == [False] * 3 + [True] * 4 + [False] * 2
 
 
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)], ids=["by id", "by position"])
+def test_a_retry_in_another_row_order_is_no_new_night(tmp_path, columns):
+    gates = [{"metric": "accuracy", "max_regression": 0.1, "against": {"last": 3}, "decide_by": "estimate"}]
+    for day in (1, 2, 3):
+        nightly(tmp_path, predictions(day).iloc[:, columns], gates=gates)
+    bad = predictions(4, right=0.7).iloc[:, columns]
+    assert [nightly(tmp_path, bad.sample(frac=1, random_state=retry), gates=gates) for retry in range(4)] == [1] * 4
+    assert len(trend(evalreport.load(tmp_path / "out"))["periods"]) == 4
+
+
 def test_retries_do_not_push_out_the_history(tmp_path):
     gates = [{"metric": "accuracy", "max_regression": 0.1, "against": {"last": 3}, "decide_by": "estimate"}]
     for day in (1, 2):

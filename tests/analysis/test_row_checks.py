@@ -139,3 +139,40 @@ def test_a_forecast_that_rises_or_falls_steadily_is_still_checked(step, memory):
         for name, frame in forecasts(memory=memory).items()
     }
     assert bool(found(evaluate("regression", frames), "serial")) == bool(memory)
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"),
+    [
+        ({"metric": "rmse", "max": 5}, 3),
+        ({"metric": "mae", "max_regression": 0.1}, 3),
+        ({"metric": "r2", "min": 0.8}, 3),
+        ({"metric": "rmse", "max": 5, "each": "half"}, 3),
+        ({"metric": "mae", "max": 7}, 0),  # it meets the bound even with that row
+        ({"metric": "median_ae", "max": 0.66}, 0),  # which the row does not sway
+    ],
+)
+def test_allow_does_not_cover_a_bound_that_one_wild_row_misses(gate, status):
+    frames = {name: frame.assign(half=np.arange(2000) % 2) for name, frame in forecasts().items()}
+    frames["b"].loc[7, "prediction"] = -9999
+    result = evaluate("regression", frames, baseline="a", slices=["half"], gates=[gate | {"inconclusive": "allow"}])
+    assert result.exit_status == status
+    assert result.gates[-1]["outcome"] == "inconclusive"
+    assert (result.gates[-1]["cause"] == "dominating_rows") == (status == 3)
+
+
+def test_a_certain_mistake_dominates_the_log_loss_and_not_the_brier_score():
+    frame = binary_frames(100, separations=[4])["old"]
+    frame.loc[0, "score"] = 1 - frame.label[0]
+    (named,) = found(evaluate("binary", {"m": frame}, primary="brier"), "dominating_rows")
+    assert (named["metric"], named["values"]["ids"]) == ("log_loss", ["0"])
+
+
+def test_the_log_loss_of_a_model_that_is_ever_certain_allows_for_unseen_mistakes():
+    frame = binary_frames(200)["old"]
+    frame.loc[0, "score"] = abs(frame.label[0] - 1e-9)
+    rounded = frame.assign(score=frame.score.round(7))
+    result = evaluate("binary", {"unsure": frame, "certain": rounded})
+    unsure, certain = (result.estimate(model, "log_loss") for model in ("unsure", "certain"))
+    worst = metrics.log_loss([1], [0.0], labels=[0, 1])
+    assert (certain["low"], certain["high"]) == pytest.approx((unsure["low"], unsure["high"] + 3 * worst / 200), 1e-4)

@@ -46,6 +46,13 @@ def test_a_model_that_lacks_over_one_percent_is_not_better(blanks, verdict):
     assert ("many_missing" in [found["kind"] for found in result.findings]) == (verdict == "unclear")
 
 
+@pytest.mark.parametrize(("blanks", "is_said"), [(10, False), (200, True)])
+def test_a_gate_that_another_models_missing_rows_may_have_helped_is_pointed_out(blanks, is_said):
+    result = judged(model(200), {"metric": "accuracy", "min": 0.7}, old=model(200, range(blanks)))
+    assert result.verdict == "passed"
+    assert (("others_judged_on_part", ["old"]) in [(f["kind"], f["models"]) for f in result.findings]) == is_said
+
+
 @pytest.mark.parametrize(
     ("blank", "each", "status"),
     [
