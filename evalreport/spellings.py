@@ -17,7 +17,8 @@ MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n")
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    """Without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text.strip()).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def folded(name: str) -> str:

@@ -23,7 +23,7 @@ def about(trainings: Sequence[Part]) -> dict[str, str]:
 def _facts(part: Part) -> dict[str, str]:
     source, facts = part.reading.source, {}
     if isinstance(source.path, str) and source.path.startswith("runs:/"):
-        from evalreport.files.mlflow_runs import run_parameters
+        from evalreport.files.mlflow_client import run_parameters
 
         facts = run_parameters(source.path)
     return facts | (source.about if isinstance(source.about, dict) else _from_file(part, source.about))

@@ -89,10 +89,12 @@ def match(config: Config, parts: Sequence[Part], start: int = 0) -> Match:
 
 def check_sizes(parts: Sequence[Part]) -> None:
     lead = parts[0]
-    # One file's blank lines were no rows if its size fits the others'. Those of all files could cancel out.
-    gapped = list(dict.fromkeys(part.table.name for part in parts if part.table.blank_lines))
-    all_gapped = len(gapped) > 1 and all(part.table.blank_lines for part in parts)
-    if all_gapped or (gapped and any(part.size != lead.size for part in parts)):
+    # One file's blank lines were no rows if its size fits another's. Those of all files could cancel out.
+    tables = {part.table.name: part.table for part in parts}
+    gaps = {name: [file.blank_lines for file in table.origins] for name, table in tables.items()}
+    gapped = [name for name in tables if any(gaps[name])]
+    in_one_pattern = len(tables) == 1 < len(parts) and not all(gaps[lead.table.name])
+    if gapped and not ((len(gapped) < len(tables) or in_one_pattern) and all(p.size == lead.size for p in parts)):
         raise InputError(
             f"{', '.join(gapped)}: in a file of one column, a blank line may be an empty value or no row at all, and"
             ' these rows match by position.\nRemove the blank lines, or write an empty value as "".'

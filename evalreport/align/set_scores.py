@@ -8,7 +8,7 @@ from evalreport.align.arrays import filled, first
 from evalreport.align.roles import Reading, Roles, Use, columns_of
 from evalreport.buffers import from_numpy
 from evalreport.files.faults import RowError
-from evalreport.files.pieces import Piece, join
+from evalreport.files.pieces import end_to_end
 from evalreport.files.table import InputTable
 from evalreport.spellings import value_key
 from evalreport.text import quoted
@@ -39,11 +39,8 @@ def with_own_scores(table: InputTable, reading: Reading, roles: Roles, is_whole:
     chosen = choices[codes]
     merged = " or ".join(names)
     places = [np.flatnonzero(chosen == choice) for choice in range(len(names))]
-    pieces = [
-        Piece([merged], {merged: table.columns[name].take(from_numpy(rows))}, len(rows))
-        for name, rows in zip(names, places, strict=True)
-    ]
-    cells = join(pieces).columns[merged].take(from_numpy(np.argsort(np.concatenate(places), kind="stable")))
+    cells = end_to_end([table.columns[name].take(from_numpy(rows)) for name, rows in zip(names, places, strict=True)])
+    cells = cells.take(from_numpy(np.argsort(np.concatenate(places), kind="stable")))
     if len(names) > 1:
         table = replace(table, columns=table.columns.append_column(merged, cells))
     return table, {use: name for use, name in roles.items() if use.role != "score"} | {Use("score"): merged}

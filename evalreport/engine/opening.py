@@ -18,9 +18,9 @@ from evalreport.engine.plan import make_plan
 from evalreport.engine.rowset import LocalRows, RowSet
 from evalreport.engine.size import within_bounds
 from evalreport.errors import RunError
-from evalreport.files.copies import keeping_copies
 from evalreport.files.faults import RowError
 from evalreport.files.locations import unchanged
+from evalreport.files.remote import keeping_copies
 from evalreport.predictions import Predictions
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from evalreport.buffers import from_strings
 from evalreport.files import values
-from evalreport.files.pieces import Piece, by_name, tidy_name, wanted
+from evalreport.files.pieces import Piece, from_columns, tidy_name
 from evalreport.files.table import Want
 
 
@@ -21,8 +21,7 @@ def from_records(records: list[dict[str, Any]], want: Want, where: str) -> Piece
 def from_named_cells(named: list[tuple[Any, list[Any]]], rows: int, want: Want, where: str) -> Piece:
     """Columns of Python values. Nested fields get dotted names."""
     leaves = [leaf for name, cells in named for leaf in _leaves(tidy_name(name), cells, want)]
-    header = [name for name, _ in leaves]
-    return Piece(header, by_name(header, {at: from_cells(leaves[at][1]) for at in wanted(header, want)}, where), rows)
+    return from_columns([name for name, _ in leaves], lambda at: from_cells(leaves[at][1]), rows, want, where)
 
 
 def from_cells(cells: Sequence[Any]) -> pa.ChunkedArray:

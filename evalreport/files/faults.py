@@ -16,6 +16,7 @@ class FileRows:
     locate: Callable[[int], str]  # a row of that file → "line 12"
     typed: bool = True  # whether its format tells the number 1 from the text "1"
     last_index: str = ""  # what an unnamed index calls its last row
+    blank_lines: bool = False  # skipped inside a file of one column, where they may have been empty values
     file: FilePart | None = None
 
 

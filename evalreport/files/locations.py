@@ -18,7 +18,6 @@ import pyarrow as pa
 
 from evalreport.errors import InputError
 from evalreport.files import remote
-from evalreport.files.copies import RUN_COPIES, Copies, keeping_copies
 from evalreport.files.table_folders import refuse_marked
 from evalreport.spellings import in_natural_order
 
@@ -41,7 +40,7 @@ class FilePart:
     fields: dict[str, str] = field(default_factory=dict)  # columns that come from its path
     row_groups: tuple[int, ...] | None = None
     version: str = field(default="", repr=False)  # when it was listed; any write changes it
-    copies: Copies | None = field(default_factory=RUN_COPIES.get, repr=False, compare=False)
+    copies: remote.Copies | None = field(default_factory=remote.RUN_COPIES.get, repr=False, compare=False)
 
     @property
     def suffix(self) -> str:
@@ -71,7 +70,7 @@ class FilePart:
             return
         # A bucket's Parquet files may be more than a disk holds, and they name a row without being read again.
         kept = None if remote.has_ranges(self.address) and self.suffix == ".parquet" else self.copies
-        with nullcontext(kept) if kept else keeping_copies() as copies:
+        with nullcontext(kept) if kept else remote.keeping_copies() as copies:
             yield replace(self, address=str(copies.fetch(self.address, self.name)))
 
     @contextmanager
@@ -106,38 +105,33 @@ class FilePart:
 def list_parts(source: str | os.PathLike[str], folder: Path) -> list[FilePart]:
     """The files of a source in natural order, with their sizes. Nothing is read."""
     written = os.fspath(source)
-    disk: remote.Store | _LocalDisk
-    if remote.is_url(written):
-        shown, disk = remote.shown(written), remote.Store(written)
-        start, path = "", disk.path
-    else:
-        shown, disk = written, _LocalDisk()
-        path = os.path.expanduser(written).replace(os.sep, "/")  # noqa: PTH111 (Path would raise for "~x.csv")
-        start = "" if Path(path).is_absolute() else f"{folder.absolute().as_posix()}/"
+    disk = remote.Store(written) if remote.is_url(written) else _LocalDisk(written, folder)
+    path = disk.path
 
     def part(root: str, file: remote.Listed) -> FilePart:
         fields = _hive_fields(file.path[len(top) :]) | roots[root]
-        name = shown if file.path == path else disk.shown(file.path)
-        return FilePart(name, disk.address(start, file.path), file.size, fields, version=file.version)
+        name = disk.name if file.path == path else disk.shown(file.path)
+        return FilePart(name, disk.address(file.path), file.size, fields, version=file.version)
 
     def whole(found: str) -> PurePosixPath:
-        return PurePosixPath(posixpath.normpath(start + found))
+        return PurePosixPath(posixpath.normpath(disk.start + found))
 
     is_pattern = disk.has_patterns and _WILDCARD.search(path)
-    if is_pattern and not (isinstance(disk, _LocalDisk) and Path(start + path).exists()):
+    if is_pattern and not (isinstance(disk, _LocalDisk) and Path(disk.address(path)).exists()):
         wildcards, reader = _compile(path)
-        matches = [(found, reader.fullmatch(found)) for found in disk.glob(start, wildcards)]
-        top, roots = _fixed_folder(path), {found: _fields(path, match) for found, match in matches if match}
+        matches = [(found, reader.fullmatch(found)) for found in disk.glob(wildcards)]
+        top = path[: is_pattern.start()].rpartition("/")[0]
+        roots = {found: _fields(path, match) for found, match in matches if match}
     else:
         top, roots = path, {path: {}}
-    listed = [(root, file) for root in roots for file in disk.files(start, root)]
+    listed = [(root, file) for root in roots for file in disk.files(root)]
     files = [(root, file) for root, file in listed if not any(map(_is_bookkeeping, file.path[len(root) :].split("/")))]
     if disk.has_patterns and any(file.path != path for _, file in listed):
         # A folder that so far holds only bookkeeping counts too.
         inside = {f"{root}/_" for root, file in listed if file.path != root} | {file.path for _, file in files}
-        refuse_marked(shown, whole(top), [*map(whole, inside)], disk.names_in, disk.exists)
+        refuse_marked(disk.name, whole(top), [*map(whole, inside)], disk.names_in, disk.exists)
     if not files:
-        raise InputError(_nothing_found(shown, bool(is_pattern), start + path if isinstance(disk, _LocalDisk) else ""))
+        raise InputError(disk.nothing_found("no file matches this pattern" if is_pattern else "no such file"))
     by_name = {one.name: one for one in starmap(part, files)}  # ** finds a file itself, and again in its folder
     return [by_name[name] for name in in_natural_order(by_name)]
 
@@ -165,24 +159,29 @@ class _LocalDisk:
     has_patterns = True
     exists = staticmethod(os.path.lexists)
 
-    def glob(self, start: str, wildcards: str) -> list[str]:
+    def __init__(self, written: str, folder: Path) -> None:
+        self.name = written
+        self.path = os.path.expanduser(written).replace(os.sep, "/")  # noqa: PTH111 (Path would raise for "~x.csv")
+        self.start = "" if Path(self.path).is_absolute() else f"{folder.absolute().as_posix()}/"
+
+    def glob(self, wildcards: str) -> list[str]:
         def matches(steps: list[str]) -> list[str]:
-            pattern = "/".join(steps)
-            found = glob.glob(pattern, root_dir=start or None, recursive=True)  # noqa: PTH207 (Path's finds dot files)
+            pattern, root = "/".join(steps), self.start or None
+            found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (Path's finds dot files)
             return [path.replace(os.sep, "/") for path in found]
 
         # Without a word, glob passes over a folder that it cannot enter.
         steps = wildcards.split("/")
         for depth in (depth for depth in range(1, len(steps)) if "*" in "".join(steps[:depth])):
-            for above in (Path(start + found) for found in matches(steps[:depth])):
+            for above in (Path(self.start + found) for found in matches(steps[:depth])):
                 if not (_is_bookkeeping(above.name) or (steps[depth - 1] == "**" and above.suffix)):
                     with _readable():
                         if S_ISDIR(above.stat().st_mode):
                             os.scandir(above).close()
         return matches(steps)
 
-    def files(self, start: str, root: str) -> list[remote.Listed]:
-        top = Path(start + root)
+    def files(self, root: str) -> list[remote.Listed]:
+        top = Path(self.start + root)
         with _readable():
             if not (top.is_symlink() or top.exists()):
                 return []
@@ -199,8 +198,14 @@ class _LocalDisk:
     def shown(self, path: str) -> str:
         return path
 
-    def address(self, start: str, path: str) -> str:
-        return start + path
+    def address(self, path: str) -> str:
+        return self.start + path
+
+    def nothing_found(self, problem: str) -> str:
+        if Path(local := self.address(self.path)).is_dir():
+            return f"{self.name}: the folder holds no data files."
+        hint = f"\nLooked for {local}; a relative path starts at the config's folder." if local != self.name else ""
+        return f"{self.name}: {problem}.{hint}"
 
 
 def _listed(path: str, file: Path) -> remote.Listed:
@@ -250,10 +255,6 @@ def _fields(pattern: str, match: re.Match[str]) -> dict[str, str]:
     return {name: match[f"g{place}"] for place, name in enumerate(_names(pattern))}
 
 
-def _fixed_folder(pattern: str) -> str:
-    return _WILDCARD.split(pattern)[0].rpartition("/")[0]
-
-
 def _hive_fields(path: str) -> dict[str, str]:
     pairs = (step.partition("=") for step in path.split("/")[:-1])
     return {unquote(key): "" if value == _HIVE_NULL else unquote(value) for key, mark, value in pairs if key and mark}
@@ -263,14 +264,6 @@ def _is_bookkeeping(step: str) -> bool:
     """What Spark, Excel and file managers leave in a folder."""
     of_windows = step.casefold() in ("desktop.ini", "thumbs.db")
     return of_windows or step.startswith((".", "~$")) or (step.startswith("_") and "=" not in step)
-
-
-def _nothing_found(shown: str, is_pattern: bool, local: str) -> str:
-    if local and Path(local).is_dir():
-        return f"{shown}: the folder holds no data files."
-    problem = "no file matches this pattern" if is_pattern else "no such file"
-    hint = f"\nLooked for {local}; a relative path starts at the config's folder." if local not in ("", shown) else ""
-    return f"{shown}: {problem}.{hint}"
 
 
 def _only_member(file: IO[bytes], name: str) -> IO[bytes]:

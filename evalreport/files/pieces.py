@@ -1,13 +1,12 @@
 """What a format's reader returns, and the steps that all readers share."""
 
 import json
-import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +17,7 @@ from evalreport.files import values
 from evalreport.files.locations import FilePart
 from evalreport.files.table import Kind, Want
 from evalreport.files.written_numbers import DecimalMark
+from evalreport.spellings import tidy
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -31,7 +31,7 @@ def numbered(unit: str, first: int, part: FilePart | None, row: int) -> str:
     return f"{unit} {first + row}"
 
 
-by_row = partial(numbered, "row", 1)
+_BY_ROW = partial(numbered, "row", 1)
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,25 @@ class Piece:
     header: Sequence[str]
     columns: Columns
     rows: int
-    locate: Callable[[FilePart, int], str] = by_row  # must pickle, and is called only for an error
+    # Given the file and a row, it gives "line 12". It must pickle, and is called only for an error.
+    locate: Callable[[Any, int], str] = _BY_ROW
     decimal: DecimalMark = DecimalMark.USUAL
-    blank_lines: bool = False  # see InputTable
-    typed: bool = True  # see FileRows, also for the next
+    # See FileRows for these.
+    typed: bool = True
     last_index: str = ""
+    blank_lines: bool = False
+
+    def with_index(self, label: object, cells: Callable[[], pa.ChunkedArray], want: Want) -> "Piece":
+        """pandas' index as one more column, unless one has its name."""
+        if (name := tidy_name(label)) in self.header:
+            return self
+        return replace(
+            self, header=[*self.header, name], columns=self.columns | ({name: cells()} if want(name) else {})
+        )
 
 
 def tidy_name(name: object) -> str:
-    return unicodedata.normalize("NFC", str(name)).strip().strip("\ufeff\u200b")
+    return tidy(str(name)).strip("\ufeff\u200b")
 
 
 def wanted(header: Sequence[str], want: Want) -> dict[int, Kind]:
@@ -70,14 +80,23 @@ def by_name(header: Sequence[str], columns: Mapping[int, pa.ChunkedArray], where
     return {name: columns[place] for name, place in places.items()}
 
 
+def from_columns(
+    header: Sequence[str], at: Callable[[int], pa.ChunkedArray], rows: int, want: Want, where: str
+) -> Piece:
+    """`at` makes the column at a place in the header."""
+    return Piece(header, by_name(header, {place: at(place) for place in wanted(header, want)}, where), rows)
+
+
 def from_arrow(table: pa.Table, want: Want, where: str) -> Piece:
     """Nested fields get dotted names."""
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     header = [tidy_name(name) for name in table.column_names]
-    columns = {at: _usable(table.column(at), table.field(at).metadata) for at in wanted(header, want)}
+    piece = from_columns(
+        header, lambda at: _usable(table.column(at), table.field(at).metadata), len(table), want, where
+    )
     last = str(table[_UNNAMED_INDEX][-1]) if len(table) and header.count(_UNNAMED_INDEX) == 1 else ""
-    return Piece(header, by_name(header, columns, where), len(table), last_index=last)
+    return replace(piece, last_index=last)
 
 
 def leaf_names(field: pa.Field) -> list[str]:
@@ -87,8 +106,8 @@ def leaf_names(field: pa.Field) -> list[str]:
     return [name for child in field.flatten() for name in leaf_names(child)]
 
 
-def is_needed(field: pa.Field, want: Want) -> bool:
-    """Whether a stored column must be read for `from_stored`."""
+def must_read(field: pa.Field, want: Want) -> bool:
+    """Whether `from_stored` needs this stored column."""
     return any(map(want, leaf_names(field))) or (field.name == _UNNAMED_INDEX and values.is_text(field.type))
 
 
@@ -98,20 +117,22 @@ def from_stored(table: pa.Table, schema: pa.Schema, want: Want, where: str, firs
     piece = replace(from_arrow(table, want, where), header=header, locate=partial(numbered, "row", first_row + 1))
     # pandas saves an evenly spaced index as a note in the schema, not as a column.
     for index in (schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(index, dict) and index.get("name") and (name := tidy_name(index["name"])) not in piece.header:
+        if isinstance(index, dict) and index.get("name"):
             steps = range(index["start"], index["stop"], index["step"])[first_row : first_row + piece.rows]
             if len(steps) == piece.rows:
-                column = pa.chunked_array([from_numpy(np.arange(steps.start, steps.stop, steps.step))])
-                columns = piece.columns | ({name: column} if want(name) else {})
-                return replace(piece, header=[*piece.header, name], columns=columns)
+                return piece.with_index(index["name"], partial(_counting, steps), want)
     return piece
+
+
+def _counting(steps: range) -> pa.ChunkedArray:
+    return pa.chunked_array([from_numpy(np.arange(steps.start, steps.stop, steps.step))])
 
 
 def join(pieces: Sequence[Piece]) -> Piece:
     """Pieces end to end, by column name. A column that one lacks is empty there."""
     header = dict.fromkeys(name for piece in pieces for name in piece.header)
     columns = {
-        name: _end_to_end([piece.columns.get(name, pa.chunked_array([pa.nulls(piece.rows)])) for piece in pieces])
+        name: end_to_end([piece.columns.get(name, pa.chunked_array([pa.nulls(piece.rows)])) for piece in pieces])
         for name in dict.fromkeys(name for piece in pieces for name in piece.columns)
     }
     rows = sum(piece.rows for piece in pieces)
@@ -150,12 +171,11 @@ def _usable(column: pa.ChunkedArray, metadata: Mapping[bytes, bytes] | None) -> 
 def _periods(ordinals: pa.Array, frequency: str) -> pa.ChunkedArray:
     import pandas as pd
 
-    distinct = ordinals.dictionary_encode()
-    names = [str(pd.Period(ordinal=ordinal, freq=frequency)) for ordinal in distinct.dictionary.to_pylist()]
-    return pa.chunked_array([from_strings(names).take(distinct.indices)])
+    return values.each_as_text(ordinals, lambda ordinal: str(pd.Period(ordinal=ordinal, freq=frequency)))
 
 
-def _end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+def end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """In a type that holds the values of all."""
     if len(columns) == 1:
         return columns[0]
     kinds = {column.type for column in columns if column.null_count < len(column)} or {columns[0].type}

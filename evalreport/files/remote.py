@@ -1,12 +1,17 @@
 """Files behind URLs. A library's own error text may hold the URL's secrets, so it is never passed on."""
 
 import gzip
+import hashlib
 import io
 import re
 import shutil
+import tempfile
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,6 +57,8 @@ def shown(url: str) -> str:
 class Store:
     """Lists files for `locations.list_parts`. A web address or an MLflow artifact is always one file."""
 
+    start = ""  # a path here is never relative
+
     def __init__(self, url: str) -> None:
         self.url, self.name = url, shown(url)
         self.has_patterns = has_ranges(url)
@@ -60,11 +67,11 @@ class Store:
             with _explained(self.name):
                 self.system, self.path = connect(url)
 
-    def glob(self, start: str, wildcards: str) -> list[str]:
+    def glob(self, wildcards: str) -> list[str]:
         with _explained(self.name):
             return list(self.system.glob(wildcards))
 
-    def files(self, start: str, root: str) -> list[Listed]:
+    def files(self, root: str) -> list[Listed]:
         if not self.has_patterns:
             return [Listed(root)]
         with _explained(self.name):
@@ -78,6 +85,9 @@ class Store:
             found = self.system.ls("" if folder == "." else folder, detail=False)
         return [path.rstrip("/").rpartition("/")[2] for path in found]
 
+    def nothing_found(self, problem: str) -> str:
+        return f"{self.name}: {problem}."
+
     def exists(self, path: str) -> bool:
         """No, if the credentials do not reach that far."""
         with _explained(self.name), suppress(PermissionError):
@@ -85,17 +95,60 @@ class Store:
         return False
 
     def shown(self, path: str) -> str:
-        return shown(self.address("", path))
+        return shown(self.address(path))
 
-    def address(self, start: str, path: str) -> str:
+    def address(self, path: str) -> str:
         """The URL with another path in it. Its login and options stay."""
         before, found, after = self.url.rpartition(self.path.lstrip("/"))
         return before + path.lstrip("/") + after.lstrip("/") if found else str(self.system.unstrip_protocol(path))
 
 
-def download(url: str, name: str, folder: Path) -> Path:
+@dataclass(frozen=True)
+class Copies:
+    """One run's downloads. Each machine that works for the run keeps its own, in its temporary folder."""
+
+    run: str
+
+    @property
+    def _folder(self) -> Path:
+        return Path(tempfile.gettempdir(), f"evalreport-{self.run}")
+
+    def has(self, url: str) -> bool:
+        return self._place(url).exists()
+
+    def _place(self, url: str) -> Path:
+        return self._folder / hashlib.sha256(url.encode(errors="replace")).hexdigest()
+
+    def fetch(self, url: str, name: str) -> Path:
+        if not (copy := self._place(url)).exists():
+            self._folder.mkdir(0o700, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._folder) as arriving:
+                _download(url, name, Path(arriving)).replace(copy)
+        return copy
+
+    def remove(self) -> None:
+        with suppress(OSError):  # nothing was downloaded, or a full disk has no temporary folder to offer
+            shutil.rmtree(self._folder)
+
+
+RUN_COPIES: ContextVar[Copies | None] = ContextVar("copies", default=None)
+
+
+@contextmanager
+def keeping_copies() -> Iterator[Copies]:
+    """Files that are listed meanwhile are downloaded once, however often they are opened."""
+    copies = Copies(uuid.uuid4().hex)
+    before = RUN_COPIES.set(copies)
+    try:
+        yield copies
+    finally:
+        RUN_COPIES.reset(before)
+        copies.remove()
+
+
+def _download(url: str, name: str, folder: Path) -> Path:
     if url.startswith("runs:/"):
-        from evalreport.files.mlflow_runs import download_artifact
+        from evalreport.files.mlflow_client import download_artifact
 
         return download_artifact(url, folder)
     copy = folder / "download"

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -17,48 +17,40 @@ from evalreport.buffers import from_numpy, from_strings
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.files import formats, values
-from evalreport.files.faults import FileRows
+from evalreport.files.faults import FileRows, Place, RowError
 from evalreport.files.frames import read_frame
 from evalreport.files.locations import FilePart, list_parts, unchanged
-from evalreport.files.pieces import Piece, by_row, in_threads, join
+from evalreport.files.pieces import Piece, in_threads, join
 from evalreport.files.remote import is_url, shown
-from evalreport.files.table import InputTable, Want, listed_like
+from evalreport.files.table import InputTable, ListedWant, Want
 from evalreport.files.vectors import want_fields, with_vectors
 from evalreport.files.written_numbers import AmbiguousNumber, BadValue, DecimalMark, decimal_mark, marks_shown
 from evalreport.result import InputFile
+from evalreport.spellings import folded
 
 
 def read_table(source: Any, keys: FileKeys, folder: Path, want: Want, optional: Collection[str] = ()) -> InputTable:
     """`source` is a path, pattern, folder or URL, or a table or array in memory. See `assemble` for `optional`."""
-    want = listed_like(want, cache(want))
     if not isinstance(source, str | os.PathLike):
         name = f"the {type(source).__name__}"
         piece = with_vectors(read_frame(source, name, keys, partial(want_fields, want)), want)
         file = InputFile(name=type(source).__name__, bytes=None, sha256=None, rows=piece.rows)
-        origin = FileRows(0, name, partial(by_row, None), last_index=piece.last_index)
-        return _with_numbers(_table(name, piece, [file], [origin]), keys, want)
+        return _of_one_file(name, piece, None, file, keys, want)
     parts = list_parts(source, folder)
     read = partial(read_part, keys=keys, want=want)
     with unchanged(source, folder, parts):
         tables = list(in_threads(read, parts)) if len(parts) > 1 else [read(parts[0])]
-    return assemble(source, parts, tables, keys, [*optional, *spare_columns(tables, want)])
-
-
-def spare_columns(tables: Sequence[InputTable], want: Want) -> list[str]:
-    """Nothing depends on them, so only some files of a pattern need have them."""
-    return list(dict.fromkeys(name for table in tables for name in table.columns.column_names if want(name) == "spare"))
+    return assemble(source, tables, keys, want, optional)
 
 
 def assemble(
-    source: str | os.PathLike[str],
-    parts: list[FilePart],
-    tables: list[InputTable],
-    keys: FileKeys,
-    optional: Collection[str] = (),
+    source: str | os.PathLike[str], tables: list[InputTable], keys: FileKeys, want: Want, optional: Collection[str]
 ) -> InputTable:
-    """A source's parts as one table. The `optional` columns are blank in the parts that lack them."""
+    """A source's parts as one table. The `optional` and the spare columns are blank in the parts that lack them."""
+    parts = [origin.file for table in tables for origin in table.origins if origin.file]
     _refuse_empty_runs(parts, tables, keys)
-    for name in optional:
+    spare = dict.fromkeys(name for table in tables for name in table.columns.column_names if want(name) == "spare")
+    for name in (*optional, *spare):
         tables = _blank_where_absent(name, tables, range(len(tables)))
     for role in {"score", "prediction"} - keys.columns.keys():  # one model may give scores, and another predictions
         tables = _blank_where_absent(role, tables, [part.fields.get("model") for part in parts])
@@ -71,9 +63,11 @@ def assemble(
 
 def read_part(part: FilePart, keys: FileKeys, want: Want) -> InputTable:
     """One file. Row groups get no hash, since that is of the whole file."""
+    in_file: Want = partial(want_fields, want)
+    if isinstance(want, ListedWant):
+        in_file = ListedWant(in_file, want.names - set(map(folded, part.fields)))
     with part.fetched() as local, ThreadPoolExecutor(1) as beside:
         digest = beside.submit(fingerprint, local) if part.row_groups is None else None
-        in_file = listed_like(want, partial(want_fields, want), but=part.fields)
         piece = with_vectors(formats.read(local, keys, in_file), want)
         size, sha256 = digest.result() if digest else (part.size, None)
     # What the path says wins over a column of that name: a script may write the same `model` in every run.
@@ -81,9 +75,8 @@ def read_part(part: FilePart, keys: FileKeys, want: Want) -> InputTable:
     from_path = {name: _constant(value, piece.rows) for name, value in fields.items() if want(name)}
     header = [*piece.header, *(name for name in fields if name not in piece.header)]
     file = InputFile(name=part.name, bytes=size, sha256=sha256, rows=piece.rows)
-    origin = FileRows(0, part.name, partial(piece.locate, part), piece.typed, piece.last_index, part)
     piece = replace(piece, header=header, columns=piece.columns | from_path)
-    return _with_numbers(_table(part.name, piece, [file], [origin]), keys, want)
+    return _of_one_file(part.name, piece, part, file, keys, want)
 
 
 def join_tables(name: str, tables: Sequence[InputTable]) -> InputTable:
@@ -127,22 +120,25 @@ def with_blank(table: InputTable, name: str) -> InputTable:
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[FileRows]) -> InputTable:
     columns = pa.Table.from_arrays(list(piece.columns.values()), names=list(piece.columns))
     header = tuple(filter(None, piece.header))
-    return InputTable(name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal, piece.blank_lines)
+    return InputTable(name, header, columns, tuple(files), tuple(origins), piece.rows, piece.decimal)
 
 
-def _with_numbers(table: InputTable, keys: FileKeys, want: Want) -> InputTable:
+def _of_one_file(
+    name: str, piece: Piece, part: FilePart | None, file: InputFile, keys: FileKeys, want: Want
+) -> InputTable:
     """Numbers that are still text are read here, by their own file's decimal mark, before it is joined to others."""
-    columns = dict(zip(table.columns.column_names, table.columns.columns, strict=True))
-    texts = {name: c for name, c in columns.items() if values.is_text(c.type) and want(name) in ("number", "text")}
-    mark = decimal_mark(set().union(*map(marks_shown, texts.values())), table.decimal, keys.decimal)
-    for name in (name for name in texts if want(name) == "number"):
+    origin = FileRows(0, name, partial(piece.locate, part), piece.typed, piece.last_index, piece.blank_lines, part)
+    columns = dict(piece.columns)
+    texts = {key: c for key, c in columns.items() if values.is_text(c.type) and want(key) in ("number", "text")}
+    mark = decimal_mark(set().union(*map(marks_shown, texts.values())), piece.decimal, keys.decimal)
+    for key in (key for key in texts if want(key) == "number"):
         try:
-            columns[name] = values.numbers(texts[name], mark)
-        except AmbiguousNumber as ambiguous:
-            raise table.explained(name, ambiguous) from None
+            columns[key] = values.numbers(texts[key], mark)
+        except AmbiguousNumber as bad:
+            raise RowError(Place(origin, bad.row, key), bad.problem) from None
         except BadValue:  # it may hold lists, or turn out not to be needed
             continue
-    return replace(table, columns=pa.Table.from_arrays(list(columns.values()), list(columns)), decimal=mark)
+    return _table(name, replace(piece, columns=columns, decimal=mark), [file], [origin])
 
 
 def _spelled_like(first: InputTable, table: InputTable) -> Piece:
@@ -156,7 +152,7 @@ def _spelled_like(first: InputTable, table: InputTable) -> Piece:
             f'{lacks.name}: no column "{name}", which {has.name} has.\n'
             "Files that are read together need the same columns. Add it, or narrow the pattern."
         )
-    return Piece(list(spelling.values()), columns, len(table), blank_lines=table.blank_lines)
+    return Piece(list(spelling.values()), columns, len(table))
 
 
 def _constant(value: str, rows: int) -> pa.ChunkedArray:

@@ -13,7 +13,6 @@ from evalreport.files import values
 from evalreport.files.faults import FileRows, Place, RowError
 from evalreport.files.written_numbers import BadValue, DecimalMark
 from evalreport.result import InputFile
-from evalreport.spellings import folded
 
 # How a column will be used, so that a reader can parse it that way at once. "text" can still be had in every way.
 # So can "verbatim", but it is not meant to be read as numbers, and so says nothing about the file's decimal mark.
@@ -34,11 +33,6 @@ class ListedWant:
         return self.want(name)
 
 
-def listed_like(model: Want, want: Want, but: Collection[str] = ()) -> Want:
-    """`want`, with the names that `model` lists, if it does."""
-    return ListedWant(want, model.names - set(map(folded, but))) if isinstance(model, ListedWant) else want
-
-
 def is_needed(want: Want, name: str) -> bool:
     return want(name) not in (None, "spare")
 
@@ -52,7 +46,6 @@ class InputTable:
     origins: tuple[FileRows, ...]
     size: int  # rows; `columns` cannot tell when none is wanted
     decimal: DecimalMark = DecimalMark.USUAL
-    blank_lines: bool = False  # skipped inside a file of one column, where they may have been empty values
     taken: ArrowColumn | None = None  # after `take`, each row's place among those that were read
 
     def __len__(self) -> int:

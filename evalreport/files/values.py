@@ -1,9 +1,10 @@
 """A column as stored, turned into ids, categories, numbers or lists, so that every format gives the same values."""
 
 import re
-import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import datetime, time
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from evalreport.buffers import ArrowColumn, from_numpy, from_strings, null_where, text_bytes, to_numpy, whole
 from evalreport.files.written_lists import split_all
 from evalreport.files.written_numbers import BadValue, DecimalMark, parse_numbers
-from evalreport.spellings import MISSING
+from evalreport.spellings import MISSING, tidy
 
 _MOST_DIGITS = 19
 EXACT_FLOATS = 2**53
@@ -35,7 +36,8 @@ def as_written(column: pa.ChunkedArray) -> pa.ChunkedArray:
         chunks = [whole(as_written(pa.chunked_array([c.dictionary]))).take(c.indices) for c in column.chunks]
         return pa.chunked_array(chunks, pa.string())
     if pa.types.is_timestamp(kind):
-        return _iso_times(column)
+        with suppress(OverflowError):  # past the year 9999, as with a wrong unit
+            return each_as_text(whole(column), iso_time)
     if pa.types.is_floating(kind):
         return _without_nan(column).cast(pa.string())
     try:
@@ -159,7 +161,7 @@ def text_lists(column: pa.ChunkedArray, listed: Collection[str]) -> pa.ListArray
 def _tidy(array: pa.Array) -> pa.Array:
     data, starts = text_bytes(array)
     if len(data) and data.max() > 127:
-        array = from_strings([value and unicodedata.normalize("NFC", value) for value in array.to_pylist()])
+        array = from_strings([value and tidy(value) for value in array.to_pylist()])
     elif len(data) and data.min() > ord(" ") and np.diff(starts).min() > 0:
         return array
     array = pc.utf8_trim_whitespace(array)
@@ -190,13 +192,10 @@ def _without_point_zero(array: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(array, r"^(0|-?[1-9]\d*)\.0+$", r"\1")
 
 
-def _iso_times(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    distinct = whole(column).dictionary_encode()
-    try:
-        written = [iso_time(moment) for moment in distinct.dictionary.to_pylist()]
-    except OverflowError:  # past the year 9999, as with a wrong unit
-        return column.cast(pa.string())
-    return pa.chunked_array([from_strings(written).take(distinct.indices)])
+def each_as_text(array: pa.Array, write: Callable[[Any], str]) -> pa.ChunkedArray:
+    """Each distinct value is written once."""
+    distinct = array.dictionary_encode()
+    return pa.chunked_array([from_strings([*map(write, distinct.dictionary.to_pylist())]).take(distinct.indices)])
 
 
 def iso_time(moment: datetime) -> str:

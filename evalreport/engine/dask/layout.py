@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from math import ceil
 
@@ -13,12 +12,12 @@ from evalreport.align.facts import check_columns
 from evalreport.align.matching import check_sizes, matched_by
 from evalreport.align.parts import Part, Training, check_whole
 from evalreport.align.read import require_rows
-from evalreport.align.roles import optional_columns, readings, wanted_kind
+from evalreport.align.roles import optional_columns, readings, want_of
 from evalreport.align.selection import none_chosen
 from evalreport.config import Config
 from evalreport.engine.dask import chunks
 from evalreport.engine.dask.chunks import Chunk, Feed, Scan
-from evalreport.files.sources import assemble, spare_columns
+from evalreport.files.sources import assemble
 from evalreport.files.table import InputTable
 
 # Chunks that are alike are left as they are up to this many times a partition's usual size.
@@ -63,14 +62,10 @@ def lay_out(
     """Also each training's header. It makes the checks that need no rows."""
     wholes = []
     for number, feed in enumerate(feeds):
-        own = [
-            (chunk.location, scan.outline) for chunk, scan in zip(listed, scans, strict=True) if chunk.feed == number
-        ]
-        keys, optional = feed.readings[0].keys, optional_columns(feed.readings)
-        optional += spare_columns([table for _, table in own], partial(wanted_kind, feed.readings))
-        wholes.append(assemble(feed.path, [at for at, _ in own], [table for _, table in own], keys, optional))
-        require_rows(wholes[-1])
         scanned = [scan for chunk, scan in zip(listed, scans, strict=True) if chunk.feed == number]
+        keys, want, optional = feed.readings[0].keys, want_of(feed.readings), optional_columns(feed.readings)
+        wholes.append(assemble(feed.path, [scan.outline for scan in scanned], keys, want, optional))
+        require_rows(wholes[-1])
         for place, reading in enumerate(feed.readings):
             roles = reading.resolve(
                 wholes[-1].name, wholes[-1].header

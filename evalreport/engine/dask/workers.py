@@ -23,9 +23,8 @@ from distributed.system import MEMORY_LIMIT
 from evalreport.engine.dask.code import CODE, other_code, with_code
 from evalreport.engine.dask.trimming import trimming
 from evalreport.errors import RunError
-from evalreport.files.copies import RUN_COPIES
 from evalreport.files.faults import Place, RowError
-from evalreport.files.remote import is_url, shown
+from evalreport.files.remote import RUN_COPIES, is_url, shown
 
 CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 60

@@ -5,7 +5,7 @@ import pyarrow as pa
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.files.locations import FilePart
-from evalreport.files.pieces import Piece, from_stored, is_needed
+from evalreport.files.pieces import Piece, from_stored, must_read
 from evalreport.files.table import Want
 
 SUFFIXES = (".feather", ".arrow", ".arrows", ".ipc")
@@ -21,7 +21,7 @@ def read(part: FilePart, keys: FileKeys, want: Want) -> Piece:
         opener = pa.ipc.open_file if magic == b"ARROW1" else pa.ipc.open_stream
         file.seek(0)
         schema = opener(file).schema
-        places = [place for place, field in enumerate(schema) if is_needed(field, want)]
+        places = [place for place, field in enumerate(schema) if must_read(field, want)]
         file.seek(0)
         table = opener(file, options=pa.ipc.IpcReadOptions(included_fields=places or [0])).read_all()
     return from_stored(table, schema, want, part.name)

@@ -103,8 +103,7 @@ def _with_index(piece: Piece, index: Any, want: Want) -> Piece:
     """pandas' index, which may hold the ids, as the column "index"."""
     if not isinstance(index, list) or len(index) != piece.rows or "index" in piece.header or not index:
         return piece
-    columns = piece.columns | ({"index": from_cells(index)} if want("index") else {})
-    return replace(piece, header=[*piece.header, "index"], columns=columns, last_index=str(index[-1]))
+    return replace(piece.with_index("index", partial(from_cells, index), want), last_index=str(index[-1]))
 
 
 def _from_rows(header: list[Any], rows: list[Any], want: Want, where: str) -> Piece:

@@ -90,6 +90,8 @@ def _may_be_rounded(column: pa.ChunkedArray) -> bool:
 
 def _records(block: bytes, offset: int) -> Iterator[dict[str, Any]]:
     advice = 'Each line must hold one object, such as {"id": 1, "label": "cat"}. A last line may have been cut off.'
+    if offset == 0 and block.lstrip().startswith(b"["):
+        advice += " If the file is one list of objects, give it the ending .json."
     for above, line in enumerate(block.split(b"\n")):
         if line.strip():
             try:

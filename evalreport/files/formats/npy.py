@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.files.formats import damaged
+from evalreport.files.frames import read_array
 from evalreport.files.locations import FilePart
-from evalreport.files.ndarrays import read_array
 from evalreport.files.pieces import Piece
 from evalreport.files.table import Want
 

@@ -6,7 +6,7 @@ from typing import Any
 from evalreport.config.schema import FileKeys
 from evalreport.files import values
 from evalreport.files.locations import FilePart
-from evalreport.files.pieces import Piece, from_stored, is_needed, tidy_name
+from evalreport.files.pieces import Piece, from_stored, must_read, tidy_name
 from evalreport.files.table import Want
 
 SUFFIXES = (".parquet", ".pq", ".parq")
@@ -18,7 +18,7 @@ def read(part: FilePart, keys: FileKeys, want: Want) -> Piece:
     with part.open_seekable() as file:
         metadata = pq.read_metadata(file)
         schema = metadata.schema.to_arrow_schema()
-        names = [field.name for field in schema if is_needed(field, want)]
+        names = [field.name for field in schema if must_read(field, want)]
         coded = [f.name for f in schema if values.is_text(f.type) and want(tidy_name(f.name)) == "category"]
         groups = range(metadata.num_row_groups) if part.row_groups is None else part.row_groups
         reader = pq.ParquetFile(
