@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from evalreport.align import decode
 from evalreport.align.arrays import first, recode
 from evalreport.align.columns import CompactColumn
-from evalreport.align.decode import Cells, either
+from evalreport.align.decoding import Cells, either, numbers
 from evalreport.align.features import as_feature, meets
 from evalreport.align.joined import Agreed, absent, agreed, gather, marked
 from evalreport.align.matching import Match
@@ -181,7 +180,7 @@ class Context:
 
     def _amounts(self, use: Use, needed: Array | None = None) -> Array:
         def cells(part: Part, column: CompactColumn) -> Cells:
-            return decode.numbers(part, column, low=0, fault=f"is negative, and a {use.role} must be 0 or more.")
+            return numbers(part, column, low=0, fault=f"is negative, and a {use.role} must be 0 or more.")
 
         return np.asarray(self._complete(use, cells, needed), np.float64)
 

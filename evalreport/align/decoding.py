@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from evalreport.align import decode
+import numpy as np
+
+from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn, read_numbers
-from evalreport.align.decode import Cells
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use
 from evalreport.config.schema import Config, Scale
+from evalreport.files.faults import RowError
 from evalreport.files.table import InputTable, Kind
 from evalreport.result import Finding
 from evalreport.rows import Array, Output
@@ -21,6 +25,18 @@ from evalreport.spellings import is_numeric
 if TYPE_CHECKING:
     from evalreport.align.facts import Survey
     from evalreport.align.rows import Counts
+
+
+LARGEST = 1e70
+PROBABILITY_SLACK = 1e-4  # fastText writes up to 1.00001
+
+
+@dataclass(frozen=True)
+class Cells:
+    values: Array | list[Array]  # a list holds a matrix's columns, which are copied once, when the rows are known
+    blank: Array | None = None  # None if no row is
+    unknown: Array | None = None  # the rows that name something that is no class
+    partly_blank: Array | None = None  # of labels for each class: the rows with a blank that `ignore` did not make
 
 
 class Decoding:
@@ -69,7 +85,7 @@ class Decoding:
         return parts
 
     def labels(self, part: Part, classes: Classes) -> Cells:
-        return decode.amounts(part, part.columns[Use("label")])
+        return _amounts(part, part.columns[Use("label")])
 
     def refuse_unknown_label(self, part: Part, row: int, classes: Classes) -> None:
         """For a row that `labels` marked as unknown."""
@@ -82,14 +98,14 @@ class Decoding:
             cells[Use("score")] = self.scores(part, classes)
         if "confidence" in roles:
             fault = "is not a probability, which a `confidence` must be."
-            cells[Use("confidence")] = decode.probabilities(part, part.columns[Use("confidence")], fault)
+            cells[Use("confidence")] = probabilities(part, part.columns[Use("confidence")], fault)
         return cells
 
     def predictions(self, part: Part, classes: Classes) -> Cells:
-        return decode.amounts(part, part.columns[Use("prediction")])
+        return _amounts(part, part.columns[Use("prediction")])
 
     def scores(self, part: Part, classes: Classes) -> Cells:
-        return decode.amounts(part, part.columns[Use("score")])
+        return _amounts(part, part.columns[Use("score")])
 
     def typed(self, answers: Array) -> Array:
         """Labels or predictions in the type that the task's rows hold."""
@@ -125,3 +141,37 @@ class Decoding:
 
     def findings(self, counts: Counts) -> list[Finding]:
         return []
+
+
+def either(*masks: Array | None) -> Array | None:
+    """The rows in any of the masks, or None if there are none."""
+    held = [mask for mask in masks if mask is not None and mask.any()]
+    return reduce(np.logical_or, held) if held else None
+
+
+def numbers(part: Part, column: CompactColumn, low: float = -np.inf, high: float = np.inf, fault: str = "") -> Cells:
+    """Finite numbers within bounds. `fault` completes the sentence about one that is not."""
+    data = column.data
+    least, most = data.min(initial=np.inf), data.max(initial=-np.inf)
+    if low <= least and most <= high and least > -np.inf and most < np.inf:  # a NaN fails each of these
+        return Cells(data)
+    wrong = np.isinf(data) | (data < low) | (data > high)
+    if (row := first(by_row(wrong))) is not None:
+        value = np.atleast_1d(data[row])[np.atleast_1d(wrong[row])][0]
+        fault = "is not a finite number. Correct it or leave it blank." if np.isinf(value) else fault
+        raise RowError(part.where(row, column), f"{str(value).removesuffix('.0')} {fault}")
+    return Cells(data, either(by_row(np.isnan(data))))
+
+
+def probabilities(part: Part, column: CompactColumn, fault: str) -> Cells:
+    """Those just outside 0 to 1 stay as they are, so that their order does too. The losses clip them."""
+    return numbers(part, column, -PROBABILITY_SLACK, 1 + PROBABILITY_SLACK, fault)
+
+
+def by_row(mask: Array) -> Array:
+    return mask if mask.ndim == 1 else np.asarray(mask.any(axis=1))
+
+
+def _amounts(part: Part, column: CompactColumn) -> Cells:
+    fault = f"is beyond ±{LARGEST:g}, where squared errors overflow. Correct it or leave it blank."
+    return numbers(part, replace(column, data=np.asarray(column.data, np.float64)), -LARGEST, LARGEST, fault)

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.align.arrays import first
 from evalreport.align.columns import CompactColumn
-from evalreport.align.decode import Cells, by_row, either
+from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.matching import Match
 from evalreport.align.parts import TRUTH, Part
 from evalreport.files.faults import RowError

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.align.arrays import first
 from evalreport.align.ids import of_one_type, shared_codes, surely_distinct
 from evalreport.align.parts import TRUTH, Part, Training
 from evalreport.align.roles import Use
-from evalreport.buffers import from_numpy
+from evalreport.buffers import from_numpy, to_numpy, whole
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.files.faults import Place, RowError
@@ -172,3 +173,24 @@ def _places(part: Part, target: Array, size: int) -> Array | None:
             " each case once for each, and make the intervals far too narrow.",
         )
     return places
+
+
+def without_left_out(parts: Sequence[Part], by_id: bool) -> Sequence[Part]:
+    """Rows that `where` leaves out of the truth, or of a side file, go for every model, scored or not."""
+    for truth in [part for part in parts if part.left_out]:
+        parts = [part if part.training == truth.training else _chosen_by(truth, part, by_id) for part in parts]
+    return parts
+
+
+def _chosen_by(truth: Part, part: Part, by_id: bool) -> Part:
+    assert truth.left_out is not None and truth.rows is not None
+    if by_id:
+        return _without(part, truth.left_out.ids, truth.ids)
+    return part.take(part.training, truth.rows) if part.size == len(truth.table) else part
+
+
+def _without(part: Part, left_out: pa.ChunkedArray, kept: pa.ChunkedArray) -> Part:
+    own, left_out, kept = map(whole, of_one_type([part.ids, left_out, kept]))
+    # Ids often start again in each split, so one may be both left out and kept.
+    gone = to_numpy(pc.is_in(own, left_out)) & ~to_numpy(pc.is_in(own, kept))
+    return part.take(part.training, np.flatnonzero(~gone)) if gone.any() else part

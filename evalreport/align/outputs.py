@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.align import decode
 from evalreport.align.arrays import count_codes, first
 from evalreport.align.classes import Classes
-from evalreport.align.counted import InAll
-from evalreport.align.decode import Cells, either
+from evalreport.align.decoding import Cells, either, numbers
 from evalreport.align.joined import absent, gather, marked
 from evalreport.align.matching import Match
-from evalreport.align.parts import Part
+from evalreport.align.parts import InAll, Part
 from evalreport.align.roles import Use
 from evalreport.files.faults import RowError
 from evalreport.predictions import Array, Output
@@ -42,7 +40,7 @@ class DecodedOutput:
 def decoded(part: Part, roles: frozenset[str], classes: Classes) -> DecodedOutput:
     cells = part.reading.decoding.outputs(part, roles, classes)
     for name, column in part.of("measure").items():
-        cells[Use("measure", name)] = decode.numbers(part, column)
+        cells[Use("measure", name)] = numbers(part, column)
     return DecodedOutput(part, cells)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,22 @@ class Training(NamedTuple):
 
 
 TRUTH = Training("")
+
+
+@dataclass(frozen=True)
+class InAll:
+    """How many rows have a fault. In an error it stays a number, so that partitions' counts can be added."""
+
+    check: Literal["missing", "unlabelled"]
+    training: Training | None  # whose rows were counted; None for those of all files together
+    count: int
+    among: int = 0
+    units: str = "rows"
+
+    def __str__(self) -> str:
+        if self.check == "missing":
+            return f" In all, {self.count:,} of its {self.units} {'is' if self.count == 1 else 'are'} missing.\n"
+        return f" In all, {self.count:,} of {self.among:,} {self.units} have none.\n"
 
 
 @dataclass(frozen=True)

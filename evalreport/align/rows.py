@@ -10,14 +10,12 @@ import pyarrow as pa
 from evalreport.align import context, outputs
 from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
-from evalreport.align.counted import InAll
-from evalreport.align.decode import Cells, either
+from evalreport.align.decoding import Cells, either
 from evalreport.align.facts import SharedFacts
 from evalreport.align.ids import hashes
 from evalreport.align.joined import absent, agreed, gather, marked
-from evalreport.align.left_out import without_left_out
-from evalreport.align.matching import Match, match, matched_by
-from evalreport.align.parts import TRUTH, Part, Training
+from evalreport.align.matching import Match, match, matched_by, without_left_out
+from evalreport.align.parts import TRUTH, InAll, Part, Training
 from evalreport.align.quantiles import ValueCounts
 from evalreport.align.roles import decoding_of
 from evalreport.buffers import from_numpy

@@ -9,8 +9,7 @@ import numpy as np
 from evalreport.align.arrays import first, recode
 from evalreport.align.facts import SharedFacts
 from evalreport.align.ids import of_one_type, shared_codes
-from evalreport.align.left_out import without_left_out
-from evalreport.align.matching import check_sizes, matched_by
+from evalreport.align.matching import check_sizes, matched_by, without_left_out
 from evalreport.align.parts import TRUTH, Part, rows_by_code
 from evalreport.align.quantiles import ValueCounts
 from evalreport.align.roles import Use

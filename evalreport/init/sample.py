@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalreport.align.decode import PROBABILITY_SLACK
+from evalreport.align.decoding import PROBABILITY_SLACK
 from evalreport.buffers import from_numpy, to_numpy, whole
 from evalreport.errors import InputError
 from evalreport.files.table import InputTable

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.align.counted import InAll
 from evalreport.align.facts import SharedFacts
 from evalreport.align.matching import match
+from evalreport.align.parts import InAll
 from evalreport.align.sets import align_sets
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.engine.dask.layout import Layout

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn
-from evalreport.align.decode import Cells, either
+from evalreport.align.decoding import Cells, either
 from evalreport.align.facts import Survey, count_values, values_seen
 from evalreport.align.parts import Part
 from evalreport.align.roles import OVERRULED, Reading, Roles, Use, columns_of

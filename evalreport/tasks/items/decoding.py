@@ -3,8 +3,7 @@
 import numpy as np
 
 from evalreport.align.classes import Classes
-from evalreport.align.decode import Cells, either
-from evalreport.align.decoding import Decoding
+from evalreport.align.decoding import Cells, Decoding, either
 from evalreport.align.parts import Part
 from evalreport.align.roles import Use
 from evalreport.rows import Array

@@ -4,7 +4,7 @@ import numpy as np
 
 from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
-from evalreport.align.decode import Cells, by_row, either
+from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.parts import Part
 from evalreport.align.roles import Use
 from evalreport.files.faults import RowError

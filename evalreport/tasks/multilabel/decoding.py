@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from evalreport.align.arrays import recode
 from evalreport.align.classes import BLANK, UNKNOWN, Classes, listed_classes
 from evalreport.align.columns import CompactColumn
-from evalreport.align.decode import Cells, by_row, either
+from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.facts import Seen, Survey, values_seen
 from evalreport.align.joined import gather
 from evalreport.align.parts import Part

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.align.decode import by_row
+from evalreport.align.decoding import by_row
 from evalreport.label_sets import as_flags, as_sets, in_either, is_sets, members
 from evalreport.metrics.decisions import TN
 from evalreport.metrics.metric import Array

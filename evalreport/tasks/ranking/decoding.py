@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.align import decode
 from evalreport.align.arrays import first
 from evalreport.align.columns import CompactColumn
+from evalreport.align.decoding import LARGEST, either, numbers
 from evalreport.align.ids import hashes
 from evalreport.align.parts import TRUTH, Part
 from evalreport.align.roles import Reading, Roles, Use, columns_of
@@ -106,9 +106,9 @@ def _judgments(config: Config, graded: Sequence[Documents]) -> Judgments:
 
 
 def _grades(config: Config, part: Part) -> Array:
-    highest = _HIGHEST_EXPONENT if config.task_settings["gain"] == "exponential" else decode.LARGEST
+    highest = _HIGHEST_EXPONENT if config.task_settings["gain"] == "exponential" else LARGEST
     column = part.columns[Use("label")]
-    return np.asarray(decode.numbers(part, column, high=highest, fault="is too large for a grade.").values, np.float64)
+    return np.asarray(numbers(part, column, high=highest, fault="is too large for a grade.").values, np.float64)
 
 
 def _disagreement(graded: Sequence[Documents], rows: Sequence[int], grades: Array) -> Iterator[object]:
@@ -136,7 +136,7 @@ def _fold(config: Config, judgments: Judgments, part: Part) -> tuple[Part, Array
         return folded(part, queries, {}, places >= 0), hashed[:0], 0
 
     column = part.columns[Use("score")]
-    blank = decode.either(np.isnan(column.data))
+    blank = either(np.isnan(column.data))
     rows, judged = rows_among(judgments.keys, documents.keys())
     ranks = documents.ranks(rows, column.data if blank is None else np.where(blank, 0, column.data))
     codes = places[queries.of_row[rows]]

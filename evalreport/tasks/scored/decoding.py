@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from evalreport.align.arrays import filled, first
 from evalreport.align.columns import CompactColumn
-from evalreport.align.decode import LARGEST
+from evalreport.align.decoding import LARGEST
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use
 from evalreport.align.rows import Counts
