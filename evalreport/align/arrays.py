@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalreport.buffers import ArrowColumn, to_numpy
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 _FEW = 4  # with no more values than this, comparing with each beats counting them all at once
 

@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.align.arrays import filled
-from evalreport.align.features import numbers_if_all
 from evalreport.align.ids import hashes
 from evalreport.align.roles import OVERRULED, TASK_ROLES, Reading, Roles, Use, cut_columns
 from evalreport.align.selection import holding
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.schema import MAX_CLASSES, MAX_MODELS, MAX_SETS, MAX_SLICES
 from evalreport.errors import InputError
+from evalreport.files import values
 from evalreport.files.faults import Place, RowError
 from evalreport.files.table import InputTable
-from evalreport.files.values import categories
-from evalreport.predictions import Array
+from evalreport.files.written_numbers import AmbiguousNumber, BadValue, DecimalMark
+from evalreport.rows import Array
 from evalreport.text import quoted
 
 _MANY_VALUES, _FEW_DECISIONS = 2_000, 10
@@ -71,8 +73,8 @@ class CompactColumn:
         if self.cells is None and self.values is not None and len(self.values) > _MANY_VALUES:
             # Free-text answers: each model should look up only its own.
             used, codes = np.unique(np.append(self.data.dtype.type(-1), self.data[rows]), return_inverse=True)
-            values = tuple(self.values[i] for i in used[1:])
-            return CompactColumn(self.name, codes[1:].astype(self.data.dtype) - 1, values, ignored=ignored)
+            own = tuple(self.values[i] for i in used[1:])
+            return CompactColumn(self.name, codes[1:].astype(self.data.dtype) - 1, own, ignored=ignored)
         return replace(self, data=self.data[rows], cells=take_cells(self.cells, rows), ignored=ignored)
 
     def shown(self, row: int) -> str:
@@ -102,13 +104,18 @@ def read_column(table: InputTable, reading: Reading, roles: Roles, use: Use) -> 
         return column and replace(column, ignored=ignored if column.ignored is None else (column.ignored.T | ignored).T)
     if use.role in TASK_ROLES:
         return reading.decoding.column(table, reading, roles, use)
+    name = roles[use]
     if use == OVERRULED:
-        return _overruled(table, roles[use])
+        return _overruled(table, name)
     if use.role in ("slice", "set", "model", "repeat"):
-        return read_categories(table, roles[use], use.role)
+        return read_categories(table, name, use.role)
     if use.role == "feature" or (use.role == "condition" and use.of not in cut_columns(reading.config)):
-        return read_feature(table, roles[use])
-    return {"group": _groups, "example": _examples, "custom": _as_stored}.get(use.role, read_numbers)(table, roles[use])
+        return read_feature(table, name)
+    if use.role == "group":
+        return CompactColumn(name, hashes(groups := table.ids(name)), cells=groups)
+    if use.role == "example":
+        return replace(without_data(name, len(table)), cells=table.text(name))
+    return _as_stored(table, name) if use.role == "custom" else read_numbers(table, name)
 
 
 def read_numbers(table: InputTable, name: str) -> CompactColumn:
@@ -119,7 +126,7 @@ def read_feature(table: InputTable, name: str) -> CompactColumn:
     """Numbers if every cell is one, else categories. Lists and records give no data."""
     if name not in table.columns.column_names or pa.types.is_nested(table.columns[name].type):
         return without_data(name, len(table))
-    numbers = numbers_if_all(table, name)
+    numbers = _numbers_if_all(table, name)
     return read_categories(table, name, "feature") if numbers is None else CompactColumn(name, numbers)
 
 
@@ -127,9 +134,31 @@ def without_data(name: str, rows: int) -> CompactColumn:
     return CompactColumn(name, np.empty((rows, 0)))
 
 
+def _numbers_if_all(table: InputTable, name: str) -> Array | None:
+    """The column as floats, unless it holds words, dates, or true and false."""
+    cells = table.columns[name]
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return read_numbers(table, name).data
+    if pa.types.is_boolean(cells.type) or table.is_typed_text(name):
+        return None
+    first = values.as_written(cells[:1000])  # words mostly show in the first rows
+    try:
+        values.numbers(first, DecimalMark.POINT)
+        if pc.any(pc.match_substring_regex(first, "(?i)true|false")).as_py():
+            return None
+        if values.is_text(cells.type) and table.decimal in (DecimalMark.POINT, DecimalMark.USUAL):
+            with suppress(pa.ArrowInvalid):  # several times quicker, where every cell is plain
+                return filled(cells.cast(pa.float64()), np.nan)
+        return filled(values.numbers(cells, table.decimal), np.nan)
+    except AmbiguousNumber as bad:
+        raise table.explained(name, bad) from None
+    except BadValue:
+        return None
+
+
 def _as_stored(table: InputTable, name: str) -> CompactColumn:
     """Numbers if every cell is one, else booleans, else text."""
-    if (numbers := numbers_if_all(table, name)) is not None:
+    if (numbers := _numbers_if_all(table, name)) is not None:
         return CompactColumn(name, np.asarray(numbers, np.float64))
     column = read_categories(table, name, "custom")
     words = np.array([value.lower() for value in column.values or ()], object)
@@ -145,15 +174,6 @@ def _overruled(table: InputTable, name: str) -> CompactColumn:
     return read_categories(table, name, OVERRULED.role)
 
 
-def _groups(table: InputTable, name: str) -> CompactColumn:
-    cells = table.ids(name)
-    return CompactColumn(name, hashes(cells), cells=cells)
-
-
-def _examples(table: InputTable, name: str) -> CompactColumn:
-    return CompactColumn(name, np.empty((len(table), 0)), cells=table.text(name))
-
-
 def read_categories(table: InputTable, name: str, role: str) -> CompactColumn:
     if (column := _small_numbers(name, table.columns[name])) is not None:
         return column
@@ -167,7 +187,7 @@ def read_categories(table: InputTable, name: str, role: str) -> CompactColumn:
 
 
 def distinct_in_first(table: InputTable, name: str, rows: int) -> int:
-    return len(categories(table.columns[name][:rows]).dictionary)
+    return len(values.categories(table.columns[name][:rows]).dictionary)
 
 
 def _small_numbers(name: str, cells: pa.ChunkedArray) -> CompactColumn | None:

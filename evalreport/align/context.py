@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +21,10 @@ from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.schema import Config, Slicing
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError
-from evalreport.predictions import Array, is_fold
+from evalreport.predictions import is_fold
+from evalreport.rows import Array
 
-
-def kept_rows(match: Match, part: Part, keep: Array | None) -> Array | None:
-    """The part's row for each row that is evaluated."""
-    rows = match.rows[part.training]
-    return keep if rows is None else gather(rows, keep)
+_Decode = Callable[[Part, CompactColumn], Cells]
 
 
 def distinct(codes: Array) -> tuple[Array, Array]:
@@ -37,7 +35,10 @@ def distinct(codes: Array) -> tuple[Array, Array]:
     return np.flatnonzero(counts).astype(codes.dtype), counts[counts > 0]
 
 
-def _custom_cells(_: Part, column: CompactColumn) -> Cells:
+def _as_stored(_: Part, column: CompactColumn) -> Cells:
+    """Numbers, text, or the hashes of groups."""
+    if column.cells is not None:
+        return Cells(column.data, either(to_numpy(column.cells.is_null())))
     if column.values is None:
         return Cells(column.data, either(np.isnan(column.data)))
     return Cells(np.array([*column.values, None], object)[column.data], either(column.data < 0))
@@ -50,6 +51,11 @@ class Context:
     match: Match
     keep: Array | None  # the rows that are evaluated, if not all
 
+    def rows_of(self, part: Part) -> Array | None:
+        """The part's row for each row that is evaluated."""
+        rows = self.match.rows[part.training]
+        return self.keep if rows is None else gather(rows, self.keep)
+
     def weights(self) -> Array | None:
         return self._amounts(Use("weight")) if self._holders(Use("weight")) else None
 
@@ -60,12 +66,7 @@ class Context:
 
     def groups(self) -> Array | None:
         """Their hashes."""
-
-        def cells(_: Part, column: CompactColumn) -> Cells:
-            assert column.cells is not None
-            return Cells(column.data, either(to_numpy(column.cells.is_null())))
-
-        return self._complete(Use("group"), cells) if self._holders(Use("group")) else None
+        return self._complete(Use("group"), _as_stored) if self._holders(Use("group")) else None
 
     def slices(self, values: Mapping[str, SliceValues]) -> tuple[Array, ...]:
         """For each entry of `slices`, a code with one digit for each of its columns."""
@@ -101,10 +102,10 @@ class Context:
         for use in (use for use in own.reading.named if use.role == "custom"):
             holders = self._holders(use)
             truths = [part for part in holders if part.reading.is_truth]
-            found = self._agreed(use, _custom_cells, [own] if use in own.columns else truths or holders)
+            found = self._agreed(use, _as_stored, [own] if use in own.columns else truths or holders)
             values, lacking = found.values, found.lacking
             if lacking is not None and truths:
-                other = self._agreed(use, _custom_cells, truths)
+                other = self._agreed(use, _as_stored, truths)
                 values = np.where(lacking, other.values, values)
                 lacking = None if other.lacking is None else lacking & other.lacking
             blank = None if values.dtype == object else np.nan
@@ -115,7 +116,7 @@ class Context:
         columns = {}
         for name in self.config.examples:
             part = self._holders(Use("example", name))[0]
-            cells, rows = part.columns[Use("example", name)].cells, kept_rows(self.match, part, self.keep)
+            cells, rows = part.columns[Use("example", name)].cells, self.rows_of(part)
             assert cells is not None
             columns[name] = cells if rows is None else cells.take(from_numpy(rows, rows >= 0))
         return pa.Table.from_arrays(list(columns.values()), list(columns)) if columns else None
@@ -128,7 +129,7 @@ class Context:
 
     def _feature(self, use: Use) -> pa.Array:
         (part,) = self._holders(use)
-        column, rows = part.columns[use], kept_rows(self.match, part, self.keep)
+        column, rows = part.columns[use], self.rows_of(part)
         return as_feature(gather(column.data, rows), column.values, absent(rows))
 
     def _outside(self, slicing: Slicing) -> Array:
@@ -149,24 +150,17 @@ class Context:
             return [part for part in holders if part.training.repeat == holders[0].training.repeat]
         return holders
 
-    def _agreed(self, use: Use, cells: Callable[[Part, CompactColumn], Cells], holders: Sequence[Part] = ()) -> Agreed:
-        what = f'"{use.of}"' if use.role in ("slice", "bins", "custom") else use.role
-        found = agreed(
-            self.match,
-            holders or self._holders(use),
-            lambda part: cells(part, part.columns[use]),
-            what,
-            lambda part: [part.columns[use]],
-        )
+    def _agreed(self, use: Use, cells: _Decode, holders: Sequence[Part] = ()) -> Agreed:
+        found = agreed(self.match, holders or self._holders(use), use, lambda part: cells(part, part.columns[use]))
         return Agreed(gather(found.values, self.keep), marked(found.lacking, self.keep))
 
-    def _complete(self, use: Use, cells: Callable[[Part, CompactColumn], Cells], needed: Array | None = None) -> Array:
+    def _complete(self, use: Use, cells: _Decode, needed: Array | None = None) -> Array:
         """A column that no evaluated row may leave blank."""
         blanks = []
 
         def checked(part: Part, column: CompactColumn) -> Cells:
             found = cells(part, column)
-            blanks.append((part, marked(found.blank, kept_rows(self.match, part, self.keep))))
+            blanks.append((part, marked(found.blank, self.rows_of(part))))
             return found
 
         found = self._agreed(use, checked)
@@ -179,14 +173,12 @@ class Context:
         return found.values if found.lacking is None else np.where(found.lacking, 0, found.values)
 
     def _amounts(self, use: Use, needed: Array | None = None) -> Array:
-        def cells(part: Part, column: CompactColumn) -> Cells:
-            return numbers(part, column, low=0, fault=f"is negative, and a {use.role} must be 0 or more.")
-
+        cells = partial(numbers, low=0, fault=f"is negative, and a {use.role} must be 0 or more.")
         return np.asarray(self._complete(use, cells, needed), np.float64)
 
     def _binned(self, name: str) -> Agreed:
         """In the coarsest file's precision, so that a float32 0.7 lies on the edge 0.7."""
-        found = self._agreed(Use("bins", name), lambda _, c: Cells(c.data, either(np.isnan(c.data))))
+        found = self._agreed(Use("bins", name), _as_stored)
         kinds = (part.columns[Use("bins", name)].data.dtype for part in self._holders(Use("bins", name)))
         return replace(found, values=found.values.astype(min(kinds, key=lambda dtype: dtype.itemsize), copy=False))
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,12 @@ class SharedFacts:
         """Without `sets`, all rows are one set without a name."""
         return self.sets.names if self.sets else [None]
 
-    @property
-    def models(self) -> list[str]:
-        return list(dict.fromkeys(training.model for training in self.trainings))
+    @cached_property
+    def models(self) -> dict[str, list[Training]]:
+        models: dict[str, list[Training]] = {}
+        for training in self.trainings:
+            models.setdefault(training.model, []).append(training)
+        return models
 
 
 def survey(parts: Iterable[Part]) -> Survey:
@@ -99,20 +103,20 @@ def _holds_anything(column: CompactColumn) -> bool:
 
 def check_columns(parts: Sequence[Part], is_validation: bool = False) -> None:
     """What may sit in any file must sit in one. Only the parts' headers matter."""
-    found = {use for part in parts for use in part.roles}
+    config, found = parts[0].reading.config, {use for part in parts for use in part.roles}
     headers = [name for part in parts for name in part.table.header]
     files = quoted(dict.fromkeys(part.table.name for part in parts), 4)
-    if parts[0].reading.config.spec.labelled and not any(use.role == "label" for use in found):
+    if config.spec.labelled and not any(use.role == "label" for use in found):
         raise InputError(
             f"No label column was found in {files}. Name it with `columns: {{label: …}}`, or give the labels in a"
             f" `truth` file. The columns are {quoted(dict.fromkeys(headers), 30)}."
         )
     for use, column in {use: column for part in parts for use, column in part.reading.named.items()}.items():
         if use not in found and (key := _KEY_OF_ROLE.get(use.role)) and not (is_validation and key == "where"):
-            if key == "slices" and any(column in entry.columns for entry in parts[0].reading.config.fairness):
+            if key == "slices" and any(column in entry.columns for entry in config.fairness):
                 key = "fairness"
             raise InputError(
-                f'{parts[0].reading.config.where(key)}: `{key}` names the column "{column}", which is not in {files}.'
+                f'{config.where(key)}: `{key}` names the column "{column}", which is not in {files}.'
                 f" {suggest(column, headers)}"
             )
 
@@ -162,17 +166,13 @@ def _trainings(config: Config, seen: Survey) -> dict[Training, frozenset[str]]:
             filled[training.model] |= {use.role} if count else set()
     if len(repeats) > MAX_MODELS:
         raise InputError(f"{config.where('models')}: there are {len(repeats):,} models; the limit is {MAX_MODELS:,}.")
-    if isinstance(config.models, dict):
-        return {
-            Training(model, repeat): frozenset(present[model])
-            for model in config.models
-            for repeat in in_natural_order(repeats[model])
-        }
-    if problems := list(model_problems(config, list(repeats))):
-        raise InputError("\n".join(f"{config.where(*problem.keys)}: {problem.message}" for problem in problems))
-    # Models that share a table share its columns, and one that is wholly blank for a model is not that model's.
+    if not isinstance(config.models, dict):
+        if problems := list(model_problems(config, list(repeats))):
+            raise InputError("\n".join(f"{config.where(*problem.keys)}: {problem.message}" for problem in problems))
+        # Models that share a table share its columns, and one that is wholly blank for a model is not that model's.
+        present |= {model: roles for model, roles in filled.items() if roles - {"confidence"}}
     return {
-        Training(model, repeat): frozenset(filled[model] if filled[model] - {"confidence"} else present[model])
-        for model in repeats
+        Training(model, repeat): frozenset(present[model])
+        for model in (config.models if isinstance(config.models, dict) else repeats)
         for repeat in in_natural_order(repeats[model])
     }

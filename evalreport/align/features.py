@@ -5,48 +5,15 @@ row, it is of Arrow's null type.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalreport.align.arrays import filled
 from evalreport.buffers import from_numpy, from_strings, to_numpy, whole
 from evalreport.conditions import Condition
-from evalreport.files import values
-from evalreport.files.table import InputTable
-from evalreport.files.written_numbers import AmbiguousNumber, BadValue, DecimalMark
 from evalreport.rows import Array
 from evalreport.spellings import is_numeric, value_key
-
-_FIRST_ROWS = 1000
-
-
-def numbers_if_all(table: InputTable, name: str) -> Array | None:
-    """The column as floats, unless it holds words, dates, or true and false."""
-    cells = table.columns[name]
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return filled(table.numbers(name), np.nan) if cells.null_count or not _is_wide(cells) else to_numpy(cells)
-    if pa.types.is_boolean(cells.type) or table.is_typed_text(name):
-        return None
-    first = values.as_written(cells[:_FIRST_ROWS])
-    try:
-        values.numbers(first, DecimalMark.POINT)  # words mostly show in the first rows
-        if pc.any(pc.match_substring_regex(first, "(?i)true|false")).as_py():
-            return None
-        if values.is_text(cells.type) and table.decimal in (DecimalMark.POINT, DecimalMark.USUAL):
-            with suppress(pa.ArrowInvalid):  # several times quicker, where every cell is plain
-                return filled(cells.cast(pa.float64()), np.nan)
-        return filled(values.numbers(cells, table.decimal), np.nan)
-    except AmbiguousNumber as bad:
-        raise table.explained(name, bad) from None
-    except BadValue:
-        return None
-
-
-def _is_wide(cells: pa.ChunkedArray) -> bool:
-    return cells.type in (pa.float32(), pa.float64())
 
 
 def as_feature(data: Array, texts: Sequence[str] | None, absent: Array | None) -> pa.Array:

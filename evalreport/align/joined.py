@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.align.arrays import first
-from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.matching import Match
 from evalreport.align.parts import TRUTH, Part
+from evalreport.align.roles import Use
 from evalreport.files.faults import RowError
 from evalreport.files.pieces import in_threads
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 _FLOAT32_ROUNDING = 1.2e-7
 
@@ -44,13 +44,7 @@ class Agreed:
     lacking: Array | None  # the rows that no part has a value for
 
 
-def agreed(
-    match: Match,
-    parts: Sequence[Part],
-    decode: Callable[[Part], Cells],
-    what: str,
-    columns: Callable[[Part], list[CompactColumn]],
-) -> Agreed:
+def agreed(match: Match, parts: Sequence[Part], use: Use, decode: Callable[[Part], Cells]) -> Agreed:
     """One value a row, from whichever parts hold it. Parts that give different values are an error."""
     result = None
     earlier: list[tuple[Part, Array | None]] = []
@@ -65,7 +59,7 @@ def agreed(
                 differs &= ~skipped
             if (row := first(differs)) is not None:
                 other = next(other for other, lacking in earlier if lacking is None or not lacking[row])
-                raise _disagreement(match, row, what, [(other, columns(other)), (part, columns(part))])
+                raise _disagreement(match, row, use, other, part)
         if result is None or result.lacking is not None:
             earlier.append((part, here.lacking))
             result = here if result is None else _filled(result, here)
@@ -86,17 +80,18 @@ def _filled(a: Agreed, b: Agreed) -> Agreed:
     return Agreed(values, None if b.lacking is None else either(a.lacking & b.lacking))
 
 
-def _disagreement(match: Match, row: int, what: str, sides: list[tuple[Part, list[CompactColumn]]]) -> RowError:
+def _disagreement(match: Match, row: int, use: Use, earlier: Part, later: Part) -> RowError:
+    what = f'"{use.of}"' if use.role in ("slice", "bins", "custom") else use.role
     pieces: list[object] = [f"The files disagree on the {what} of {match.name(row)}:\n"]
-    for part, columns in sides:
+    for part in (earlier, later):
         own = match.row_in(part, row)
+        columns = list(part.of("label").values()) if use.role == "label" else [part.columns[use]]
         cells = [column.shown(own) if len(columns) == 1 else f"{column.name} {column.shown(own)}" for column in columns]
         pieces += "  ", part.where(own), f" ({part.training}) has {', '.join(cells[:30])}\n"
     if match.by == "position":
         pieces.append("The rows are matched by position. If their order differs, give every file an id column.")
     else:
         pieces.append("Were the models scored on different versions of the data?")
-    if what == "label" and sides[0][0].training == TRUTH:
-        owner = sides[1][0].reading.owner
-        pieces.append(f"\nTo let the truth file settle it, set `columns: {{label: null}}` on {owner}.")
+    if use.role == "label" and earlier.training == TRUTH:
+        pieces.append(f"\nTo let the truth file settle it, set `columns: {{label: null}}` on {later.reading.owner}.")
     return RowError(*pieces)

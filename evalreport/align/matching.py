@@ -15,7 +15,7 @@ from evalreport.buffers import from_numpy, to_numpy, whole
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.files.faults import Place, RowError
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 
 @dataclass(frozen=True)

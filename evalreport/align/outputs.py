@@ -14,7 +14,7 @@ from evalreport.align.matching import Match
 from evalreport.align.parts import InAll, Part
 from evalreport.align.roles import Use
 from evalreport.files.faults import RowError
-from evalreport.predictions import Array, Output
+from evalreport.rows import Array, Output
 from evalreport.text import plural_of
 
 _PREDICTION = Use("prediction")

@@ -21,7 +21,7 @@ from evalreport.errors import InputError
 from evalreport.files.faults import Place, RowError
 from evalreport.files.pieces import in_threads
 from evalreport.files.table import InputTable
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 MAX_TRAININGS = 5_000  # models times repeats
 
@@ -105,7 +105,7 @@ def parts_of(table: InputTable, reading: Reading, roles: Roles, trainings: Itera
     if id_role != "id" and (within_unit := _id_columns(table, reading, roles, "id")):
         columns[Use("id")] = CompactColumn(next(iter(within_unit)), np.empty((len(table), 0)), cells=_ids(within_unit))
     amounts = [column.data for use, column in columns.items() if use.role in reading.decoding.amounts]
-    named_by = next(iter(id_columns.values()), None) if amounts else None
+    named_by = next(iter(id_columns.values()), None)
     summed = stretches(whole_table, rows, named_by, amounts) if whole_table.taken is None else []  # in the files' order
     emptied = replace(whole_table, columns=table.columns.select([]))
     everything = Part(

@@ -19,7 +19,8 @@ from evalreport.config.schema import Config, Rule, Source
 from evalreport.errors import InputError
 from evalreport.files.sources import read_table
 from evalreport.files.table import InputTable
-from evalreport.predictions import Model, Predictions, Rows
+from evalreport.predictions import Model, Predictions
+from evalreport.rows import Rows
 from evalreport.text import quoted
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from evalreport.align import context, outputs
+from evalreport.align import outputs
 from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
+from evalreport.align.context import Context, distinct
 from evalreport.align.decoding import Cells, either
 from evalreport.align.facts import SharedFacts
 from evalreport.align.ids import hashes
@@ -17,11 +18,11 @@ from evalreport.align.joined import absent, agreed, gather, marked
 from evalreport.align.matching import Match, match, matched_by, without_left_out
 from evalreport.align.parts import TRUTH, InAll, Part, Training
 from evalreport.align.quantiles import ValueCounts
-from evalreport.align.roles import decoding_of
+from evalreport.align.roles import Use, decoding_of
 from evalreport.buffers import from_numpy
 from evalreport.config.schema import Config, Rule, Slicing
 from evalreport.files.faults import RowError
-from evalreport.predictions import Array, Rows
+from evalreport.rows import Array, Rows
 from evalreport.text import plural_of
 
 
@@ -53,21 +54,19 @@ def align(
 
     See `Match` for `start` and `places`.
     """
-    counts = Counts()
-    parts = decoding_of(config).fold(config, without_left_out(parts, matched_by(config, parts) == "id"), counts)
+    counts, decoding = Counts(), decoding_of(config)
+    parts = decoding.fold(config, without_left_out(parts, matched_by(config, parts) == "id"), counts)
     matched = replace(match(config, parts, start), places=places)
     by_training = {part.training: part for part in parts}
     truth, unlabelled = _truth(config, parts, matched, facts.classes)
     labelled = None if unlabelled is None else ~unlabelled
-    decoded = [
-        outputs.decoded(by_training[training], roles, facts.classes) for training, roles in facts.trainings.items()
-    ]
+    decoded = [outputs.decoded(by_training[one], roles, facts.classes) for one, roles in facts.trainings.items()]
     counts.unlabelled += _count(unlabelled)
     dropped = None
     if config.missing == "drop":
         gaps = _gaps_by_model(decoded, matched, labelled)
         if (dropped := either(*gaps.values())) is not None:
-            _count_dropped(context.Context(config, parts, matched, np.flatnonzero(dropped)), facts, gaps, counts)
+            _count_dropped(Context(config, parts, matched, np.flatnonzero(dropped)), facts, gaps, counts)
     else:
         for one in decoded:
             outputs.refuse_gaps(one, parts, matched, labelled)
@@ -75,14 +74,14 @@ def align(
     left_out = either(unlabelled, dropped)
     keep = None if left_out is None else np.flatnonzero(~left_out)
     truth = gather(truth, keep)
-    truth, known = decoding_of(config).typed(truth), decoding_of(config).known(truth)
+    truth, known = decoding.typed(truth), decoding.known(truth)
     counts.unknown_labels = 0 if known is None else _count(~known)
-    around, results = context.Context(config, parts, matched, keep), []
+    around, results = Context(config, parts, matched, keep), []
     for one in decoded:
-        training, rows = one.part.training, context.kept_rows(matched, one.part, keep)
+        training, rows = one.part.training, around.rows_of(one.part)
         output = outputs.output(one, rows, truth, facts.classes)
         results.append(replace(output, columns=around.custom_columns(one.part)))
-        if (look := decoding_of(config).look(one.part, results[-1], facts.classes)) is not None:
+        if (look := decoding.look(one.part, results[-1], facts.classes)) is not None:
             counts.looks.append((training, look))
         counts.unanswered[training] = _count(one.gaps(rows))
         counts.invalid.update({(training, text): count for text, count in outputs.invalid_answers(one, rows).items()})
@@ -90,7 +89,7 @@ def align(
     weights, groups, slices = around.weights(), around.groups(), around.slices(facts.slices)
     counts.rows, counts.histograms = len(truth), list(around.histograms(facts.slices))
     counts.weight = len(truth) if weights is None else float(weights.sum())
-    counts.groups = None if groups is None else context.distinct(groups)[0]
+    counts.groups = None if groups is None else distinct(groups)[0]
     for i, codes in enumerate(slices):
         counts.slices.update({(i, code): n for code, n in _sizes(config.slices[i], codes)})
     ids, units = _ids_and_units(matched, keep, groups, _needs_units(config))
@@ -100,7 +99,7 @@ def align(
 
 def _sizes(slicing: Slicing, codes: Array) -> Iterator[tuple[int, int]]:
     """The rows of each slice that has any. Those that fail a slice's conditions are in none."""
-    found = zip(*context.distinct(codes), strict=True)
+    found = zip(*distinct(codes), strict=True)
     return ((int(code), int(rows)) for code, rows in found if not (slicing.where and code))
 
 
@@ -123,7 +122,7 @@ def _truth(config: Config, parts: Sequence[Part], matched: Match, classes: Class
         gaps[part.training] = either(marked(cells.blank, rows), absent(rows))
         return cells
 
-    truth = agreed(matched, holders, labels, "label", lambda part: list(part.of("label").values()))
+    truth = agreed(matched, holders, Use("label"), labels)
     # Without a truth file, any model's label will do. Else a model could shed its failures by leaving theirs out.
     unlabelled = gaps.get(TRUTH, truth.lacking)
     for part in holders if matched.by == "position" and config.match is None else ():
@@ -181,7 +180,7 @@ def _gaps_by_model(
     return by_model
 
 
-def _count_dropped(dropped: context.Context, facts: SharedFacts, gaps: dict[str, Array | None], counts: Counts) -> None:
+def _count_dropped(dropped: Context, facts: SharedFacts, gaps: dict[str, Array | None], counts: Counts) -> None:
     """In all, and in each slice: a gate must know of a slice that a model lacks."""
     own = {model: gather(rows, dropped.keep) for model, rows in gaps.items() if rows is not None}
     counts.dropped = _count(either(*own.values()))
@@ -201,16 +200,15 @@ def _needs_units(config: Config) -> bool:
 def _ids_and_units(
     matched: Match, keep: Array | None, groups: Array | None, needed: bool
 ) -> tuple[pa.ChunkedArray, Array | None]:
-    def kept(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    def kept(ids: pa.ChunkedArray | None) -> pa.ChunkedArray:
+        """Without ids, the rows' numbers."""
+        ids = pa.chunked_array([from_numpy(matched.numbers())]) if ids is None else ids
         return ids if keep is None else ids.take(from_numpy(keep))
 
-    def positions() -> pa.ChunkedArray:
-        return kept(pa.chunked_array([from_numpy(matched.numbers())]))
-
-    ids = positions() if matched.ids is None else kept(matched.ids)
+    ids = kept(matched.ids)
     if not needed:
         return ids, None
     if groups is not None:
         return ids, groups.astype(np.uint32)
     # Ids that were not matched by were not checked either, and may repeat.
-    return ids, hashes(ids if matched.by == "id" or matched.ids is None else positions(), np.uint32)
+    return ids, hashes(ids if matched.by == "id" or matched.ids is None else kept(None), np.uint32)

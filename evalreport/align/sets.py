@@ -19,7 +19,8 @@ from evalreport.config.schema import MAX_SLICES, Config
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError
 from evalreport.metrics.catalogue import PSI
-from evalreport.predictions import Array, Predictions, Rows
+from evalreport.predictions import Predictions
+from evalreport.rows import Array, Rows
 from evalreport.spellings import value_key
 from evalreport.text import suggest
 

@@ -15,8 +15,9 @@ from evalreport.align.rows import Counts
 from evalreport.config.schema import MAX_SLICES, Config, Threshold
 from evalreport.errors import InputError
 from evalreport.findings import finding
-from evalreport.predictions import Array, Model, Predictions, Rows, Slices, is_fold
+from evalreport.predictions import Model, Predictions, Slices, is_fold
 from evalreport.result import DroppedInSlice, Finding
+from evalreport.rows import Array, Rows
 from evalreport.spellings import folded, tidy
 from evalreport.text import quoted, suggest
 
@@ -26,11 +27,7 @@ _COMMONEST_INVALID_ANSWERS = 10
 
 def summarise(config: Config, parts: Sequence[Part], facts: SharedFacts, counts: Counts) -> Predictions:
     """Only the parts' headers matter, so those of any one partition will do."""
-    by_training = {part.training: part for part in parts}
-    invalid_answers: dict[Training, Counter[str]] = {training: Counter() for training in facts.trainings}
-    for (training, text), count in counts.invalid.items():
-        invalid_answers[training][text] = count
-    decoding = decoding_of(config)
+    by_training, decoding = {part.training: part for part in parts}, decoding_of(config)
     decoding.check_counts(parts, counts)
     looks: dict[Training, list[object]] = {}
     for training, look in counts.looks:
@@ -39,15 +36,9 @@ def summarise(config: Config, parts: Sequence[Part], facts: SharedFacts, counts:
         decoding.check_looks(by_training[training], own)
     _check_rows(config, parts, counts)
     _check_models(parts, facts)
-    for training, answers in invalid_answers.items():
-        _check_invalid_answers(by_training[training], answers, counts.rows, facts.classes)
-    trainings_of: dict[str, list[Training]] = {}
-    for training in facts.trainings:
-        trainings_of.setdefault(training.model, []).append(training)
-    models = tuple(
-        _model(by_training[trainings[0]], trainings, facts, counts, invalid_answers)
-        for trainings in trainings_of.values()
-    )
+    invalid = _invalid_answers(by_training, facts, counts)
+    first_parts = [by_training[trainings[0]] for trainings in facts.models.values()]
+    models = tuple(_model(part, facts, counts, invalid[part.training.model]) for part in first_parts)
     if config.threshold is not None and not any("scores" in model.gives for model in models):
         raise InputError(f"{config.where('threshold')}: `threshold` cuts scores, but no model has a score column.")
     return Predictions(
@@ -64,8 +55,8 @@ def summarise(config: Config, parts: Sequence[Part], facts: SharedFacts, counts:
         counted=sum((Counter({what: count}) for (what, _), count in counts.counted.items()), Counter()),
         files=tuple(file for part in _tables(parts) for file in part.table.files),
         findings=(
-            *_findings(config, by_training, trainings_of, counts, invalid_answers),
-            *_about_values(facts),
+            *_about_models(first_parts, facts, counts, invalid),
+            *_about_values(config, facts, counts),
             *decoding.findings(counts),
         ),
     )
@@ -101,23 +92,23 @@ def _check_models(parts: Sequence[Part], facts: SharedFacts) -> None:
                 )
 
 
-def _check_invalid_answers(part: Part, answers: Counter[str], rows: int, classes: Classes) -> None:
-    if 2 * answers.total() > rows and part.reading.config.missing != "wrong":
-        raise InputError(
-            f"{part.table.name}: {answers.total():,} of the {rows:,} predictions of {part.training} are no class,"
-            f" such as {quoted(dict(answers.most_common(5)))}. The classes are {quoted(classes.names)}.\n"
-            "If these are codes, map them with `classes: {0: name, …}`. If they really are wrong answers, set"
-            " `missing: wrong`."
-        )
+def _invalid_answers(parts: dict[Training, Part], facts: SharedFacts, counts: Counts) -> dict[str, Counter[str]]:
+    """Each model's answers that are no class. Where they are most of a training's, the config must be at fault."""
+    by_training = {training: Counter[str]() for training in facts.trainings}
+    for (training, text), count in counts.invalid.items():
+        by_training[training][text] = count
+    for training, answers in by_training.items():
+        if 2 * answers.total() > counts.rows and parts[training].reading.config.missing != "wrong":
+            raise InputError(
+                f"{parts[training].table.name}: {answers.total():,} of the {counts.rows:,} predictions of {training}"
+                f" are no class, such as {quoted(dict(answers.most_common(5)))}. The classes are"
+                f" {quoted(facts.classes.names)}.\nIf these are codes, map them with `classes: {{0: name, …}}`. If they"
+                " really are wrong answers, set `missing: wrong`."
+            )
+    return {model: sum(map(by_training.__getitem__, own), Counter[str]()) for model, own in facts.models.items()}
 
 
-def _model(
-    part: Part,
-    trainings: list[Training],
-    facts: SharedFacts,
-    counts: Counts,
-    invalid_answers: dict[Training, Counter[str]],
-) -> Model:
+def _model(part: Part, facts: SharedFacts, counts: Counts, invalid: Counter[str]) -> Model:
     name, reading = part.training.model, part.reading
     gives = reading.decoding.gives(frozenset(_GIVES[role] for role in facts.trainings[part.training]))
     if "scores" not in gives and reading.model and reading.source.threshold is not None:
@@ -125,16 +116,15 @@ def _model(
         raise InputError(
             f"{place}: `threshold` cuts scores, but {part.table.name} has no score column for {part.training}."
         )
-    answers = sum((invalid_answers[training] for training in trainings), Counter[str]())
     return Model(
         name=name,
         scale=reading.scale,
         gives=gives,
         threshold=_threshold(part, facts.classes) if "scores" in gives else None,
-        repeats=tuple(training.repeat for training in trainings if training.repeat),
+        repeats=tuple(training.repeat for training in facts.models[name] if training.repeat),
         dropped=counts.dropped_by[name],
         dropped_in=tuple(_dropped_in(reading.config, facts, counts, name)),
-        invalid=tuple(sorted(answers.items(), key=lambda entry: (-entry[1], entry[0]))[:_COMMONEST_INVALID_ANSWERS]),
+        invalid=tuple(sorted(invalid.items(), key=lambda entry: (-entry[1], entry[0]))[:_COMMONEST_INVALID_ANSWERS]),
     )
 
 
@@ -199,34 +189,26 @@ def number_slices(rows: Rows, counts: Counts) -> Rows:
     return replace(rows, slices=tuple(numbered(entry, codes) for entry, codes in enumerate(rows.slices)))
 
 
-def _findings(
-    config: Config,
-    parts: dict[Training, Part],
-    trainings_of: dict[str, list[Training]],
-    counts: Counts,
-    invalid_answers: dict[Training, Counter[str]],
+def _about_models(
+    parts: Sequence[Part], facts: SharedFacts, counts: Counts, invalid: dict[str, Counter[str]]
 ) -> Iterator[Finding]:
-    with_unused_score = []
-    for model, trainings in trainings_of.items():
-        part, answers = parts[trainings[0]], counts.rows * len(trainings)
+    """It takes one part of each model."""
+    for part, (model, trainings) in zip(parts, facts.models.items(), strict=True):
+        answers = counts.rows * len(trainings)
         if unanswered := sum(counts.unanswered[training] for training in trainings):
             yield finding("unanswered", [model], count=unanswered, answers=answers)
-        if part.reading.decoding.notes_invalid_answers and (
-            invalid := sum(invalid_answers[training].total() for training in trainings)
-        ):
-            yield finding("unknown_answers", [model], count=invalid, answers=answers)
-        if Use("score") in part.roles and Use("score") not in part.columns:
-            with_unused_score.append(model)
-    if with_unused_score:
-        yield finding("unused_score", with_unused_score)
+        if part.reading.decoding.notes_invalid_answers and invalid[model]:
+            yield finding("unknown_answers", [model], count=invalid[model].total(), answers=answers)
+    if unused := [part.training.model for part in parts if Use("score") in part.roles.keys() - part.columns.keys()]:
+        yield finding("unused_score", unused)
+
+
+def _about_values(config: Config, facts: SharedFacts, counts: Counts) -> Iterator[Finding]:
     if counts.unknown_labels:
         yield finding("unknown_labels", count=counts.unknown_labels)
-    if any(len(trainings) > 1 for trainings in trainings_of.values()):
+    if len(facts.trainings) > len(facts.models):
         columns = dict.fromkeys(column for slicing in config.slices for column in slicing.columns)
         yield from (finding("first_folds", column=column) for column in columns if is_fold(column))
-
-
-def _about_values(facts: SharedFacts) -> Iterator[Finding]:
     if unseen := facts.classes.only_headed:
         yield finding("classes_from_columns", classes=list(unseen))
     for column, values in facts.slices.items():

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 from math import isclose
 
@@ -15,11 +16,12 @@ import pyarrow as pa
 
 from evalreport.files.faults import Place, RowError
 from evalreport.files.table import InputTable
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 _NAMES = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "median", "std")
 _FEWEST_TERMS = 5  # 1, 2, 3 is a sum by chance
 _ROUNDING = 1e-4
+_FULL_DIGITS = 1e-8  # of the column's range
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Amounts:
     least: float
     most: float
     total: float
+    count: int
     terms: int  # those that are not 0
 
     @classmethod
@@ -36,7 +39,8 @@ class Amounts:
         known = column if (finite := np.isfinite(column)).all() else column[finite]
         with np.errstate(over="ignore", invalid="ignore"):  # values that large get their own message later
             total = float(known.sum(dtype=np.float64))
-        return cls(known.min(initial=np.inf), known.max(initial=-np.inf), total, int(np.count_nonzero(known)))
+        least, most = known.min(initial=np.inf), known.max(initial=-np.inf)
+        return cls(least, most, total, len(known), int(np.count_nonzero(known)))
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,20 @@ def stretches(
     return [
         Stretch(
             table.where(rows[stop - 1]),
-            (origin.last_index if rows[stop - 1] == end - 1 else "", "" if ids is None else str(ids[stop - 1])),
+            (origin.last_index if rows[stop - 1] == end - 1 else "", _last_id(ids, stop, bool(amounts))),
             [Amounts.of(column[start : stop - 1]) for column in amounts],
             [Amounts.of(column[stop - 1 : stop]) for column in amounts],
         )
         for origin, end, (start, stop) in zip(table.origins, ends, bounds, strict=True)
         if start < stop
     ]
+
+
+def _last_id(ids: pa.ChunkedArray | None, stop: int, has_amounts: bool) -> str:
+    """A classifier's ids may be words, and "total" one of them. Not so below an id with a digit."""
+    if ids is None or not (has_amounts or (stop > 1 and any(map(str.isdigit, str(ids[stop - 2]))))):
+        return ""
+    return str(ids[stop - 1])
 
 
 def refuse_totals(in_order: Sequence[Stretch]) -> None:
@@ -79,18 +90,26 @@ def refuse_totals(in_order: Sequence[Stretch]) -> None:
         if name := next((name for name in final.names if name.casefold().rstrip(":") in _NAMES), None):
             raise RowError(final.end, f'"{name}" looks like a row of totals. Remove or rename it.')
         above = [final.above, *(each for stretch in earlier for each in (stretch.above, stretch.last))]
-        filled = [(last, rest) for last, *rest in zip(final.last, *above, strict=False) if last.least <= last.most]
-        if filled and all(_is_sum(last.total, rest) for last, rest in filled):
-            raise RowError(
-                final.end,
-                "this looks like a row of totals, since it holds the sum of the rows above.\n"
-                "Remove it. If it is data, move it up.",
-            )
+        filled = [(last.total, rest) for last, *rest in zip(final.last, *above, strict=False) if last.count]
+        for what, fits in (("sum", _is_sum), ("mean", _is_mean)):
+            if filled and all(
+                sum(some.terms for some in rest) >= _FEWEST_TERMS and fits(x, rest) for x, rest in filled
+            ):
+                raise RowError(
+                    final.end,
+                    f"this looks like a row of totals, since it holds the {what} of the rows above.\n"
+                    "Remove it. If it is data, move it up.",
+                )
 
 
 def _is_sum(last: float, above: Sequence[Amounts]) -> bool:
     # Small whole numbers of both signs often add up to one of them.
-    if min(some.least for some in above) <= last <= max(some.most for some in above):
-        return False
-    terms, total = sum(some.terms for some in above), sum(some.total for some in above)
-    return terms >= _FEWEST_TERMS and isclose(total, last, rel_tol=_ROUNDING)
+    is_beyond = not min(some.least for some in above) <= last <= max(some.most for some in above)
+    return is_beyond and isclose(sum(some.total for some in above), last, rel_tol=_ROUNDING)
+
+
+def _is_mean(last: float, above: Sequence[Amounts]) -> bool:
+    """A rounded mean, or one such as 2/3, could well be data."""
+    mean = sum(some.total for some in above) / sum(some.count for some in above)
+    slack = _FULL_DIGITS * (max(some.most for some in above) - min(some.least for some in above))
+    return abs(last - mean) < slack and abs(last - Fraction(last).limit_denominator(100)) > 1e-6

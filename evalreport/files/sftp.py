@@ -43,7 +43,7 @@ class CheckedTransport(paramiko.Transport):  # type: ignore[misc]
 
 def _known_keys(host: str) -> Iterator[tuple[str, str]]:
     """Each key's kind and text. paramiko's own reader fails on a file with a @cert-authority or @revoked line."""
-    lines = []
+    lines: list[list[str]] = []
     for file in _KNOWN_HOSTS:
         with suppress(OSError):
             lines += map(str.split, Path(file).expanduser().read_text(errors="replace").splitlines())

@@ -188,6 +188,23 @@ def test_a_blank_line_in_a_lone_column_never_shifts_the_rows(read):
             read("match: position", t=truth, a="prediction\n1\n\n0\n1\n")
 
 
+def test_a_blank_score_in_a_lone_column_is_not_skipped(read):
+    gapped, whole = "score\n1\n\n0\n1\n", "score 1 0 1"
+    pattern = "task: scored\nmatch: position\nmodels: runs/{model}.csv"
+    with pytest.raises(InputError, match="blank line"):
+        read("task: scored", a=gapped)
+    with pytest.raises(InputError, match="blank line"):
+        read(pattern, {"runs/x.csv": gapped, "runs/y.csv": gapped})
+    assert read(pattern, {"runs/x.csv": gapped, "runs/y.csv": whole})[0].rows == 3
+
+
+def test_a_no_break_space_is_a_space(read):
+    files = {"t": "id,label\n1,sea\xa0lion\n2,cat\n3,eel\n", "a": "id,prediction\n1,sea lion\n2,cat\n3,eel\n"}
+    predictions, rows = read("task: multiclass", **files)
+    assert predictions.classes == ("cat", "eel", "sea lion")
+    assert rows.outputs[0].predicted.tolist() == rows.truth.tolist()
+
+
 def test_id_columns_may_be_listed_in_any_order(read):
     config = "truth: {path: t.csv, columns: {id: [u, i]}}\ncolumns: {id: [i, u]}"
     _, rows = read(config, t="u,i,label 1,2,1 2,1,0", a="u,i,score 1,2,0.9 2,1,0.1")

@@ -15,12 +15,22 @@ ROWS = "label,prediction 10,11 12,12.5 9,8 20,18 15,16"
         ({"a": ROWS + " 66,"}, "a.csv, line 7"),
         ({"a": ROWS + " 66.001,65.499"}, "a.csv, line 7"),
         ({"a": "id,label,prediction a,-1,-2 b,-3,-3 c,-2,-2 d,-4,-4 e,-5,-4 Summe,-15,-15"}, "a.csv, line 7"),
+        (
+            {"a": "label,prediction 1.17,1.2 2.31,2.03 3.5,3.77 4.02,4.9 5.13,5.01 6.6,6.2 3.788333333,3.851666667"},
+            "line 8",
+        ),
         ({"t": "label 10 12 9 20 15 66", "a": "prediction 1 2 3 4 5 6"}, "t.csv, line 7"),
     ],
 )
 def test_a_row_of_totals_is_refused(read, files, place):
     with pytest.raises(InputError, match=f"{place}.*row of totals"):
         read("task: regression", **files)
+
+
+def test_a_total_below_classes_is_no_class(read):
+    with pytest.raises(InputError, match='line 5: "Total" looks like a row of totals'):
+        read("task: multiclass", a="id,label,prediction r1,0,0 r2,1,2 r3,2,2 Total,3,4")
+    assert read("task: multiclass", a="id,label,prediction run,0,0 red,1,2 sky,2,2 total,1,1")[0].rows == 4
 
 
 def test_totals_are_found_in_any_part(read):
@@ -42,6 +52,8 @@ def test_the_totals_of_a_folder_of_parts_are_found(read):
         "label,prediction 1,1 -1,-1 2,2 -2,-2 1,1 1,1",
         ROWS + " 66,20",
         ROWS + " 67,66",
+        "label,prediction 1,1 2,2 3,3 4,4 5,5 3,3",
+        "label,prediction 1,1 0,0 1,1 1,1 0,0 1,1 0,0 1,1 1,1 0.666666666667,0.666666666667",
         ROWS + " 66,65.5 10,10",
     ],
 )

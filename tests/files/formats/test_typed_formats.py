@@ -256,3 +256,7 @@ def test_a_typed_column_may_stand_twice_with_equal_values(tmp_path):
 
     assert twice([0.5, np.nan]).numbers("score").to_pylist() == [0.5, None]
     assert "their values differ" in refusal(lambda: twice([0.5, 0.1]))
+
+
+def test_a_list_under_the_ending_of_json_lines_is_told_its_own(tmp_path):
+    assert "the ending .json." in refusal(lambda: saved(tmp_path, '[\n{"id": 1}\n]\n', "preds.jsonl"))
