@@ -104,11 +104,10 @@ def find_dialect(first_block: bytes, keys: FileKeys, want: Want) -> Dialect:
         separator = _fitting(splits, len(given))
         header = [tidy_name(name) for name in given]
         first = _names(next(_split(text, separator), (0, [""]))[1])
-        has_it_anyway = _folded(first) in (_folded(header), _folded(header[1:]) or None) and any(
-            map(str.isalpha, "".join(header))
-        )
-        has_it_anyway = has_it_anyway and lines.count(lines[skipped]) == 1  # or it is a value, as in `header: [spam]`
-        above, below = 0, int(has_it_anyway)
+        is_named = _folded(first) in (_folded(header), _folded(header[1:]) or None)
+        # The file may have the header anyway, unless its names could be values, as in `header: [spam]`.
+        has_it = is_named and any(map(str.isalpha, "".join(header))) and lines.count(lines[skipped]) == 1
+        above, below = 0, int(has_it)
     else:
         separator, header, above, below = _find_header(lines[skipped:], splits, want)
     body = lines[skipped + below :]
