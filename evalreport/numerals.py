@@ -4,9 +4,9 @@ A metric keeps one unit throughout a report: a share is a percentage, and its ch
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import Any
 
 UNDEFINED = "–"
@@ -50,6 +50,11 @@ class Digits:
         """0.912 (0.905 to 0.919)."""
         return f"{self(value)} ({interval})" if (interval := self.interval(low, high)) else self(value)
 
+    def showing(self, gap: float, most: int) -> "Digits":
+        """With up to `most` more decimals, so that two numbers this far apart read differently."""
+        needed = ceil(self.exponent - log10(gap) - 1e-9) if gap > 1e-12 * 10.0**self.exponent else 0
+        return replace(self, decimals=min(max(needed, self.decimals), self.decimals + most))
+
     def _signed(self, value: float | None) -> str:
         if not value:
             return self(value)
@@ -60,22 +65,28 @@ def digits(kind: str, rows: Iterable[Mapping[str, Any] | None]) -> Digits:
     """For a metric of this `kind`, the digits that suit these estimates, comparisons or gates together."""
     found = [row for row in rows if row is not None]
     values = [row.get("value", row.get("difference")) for row in found]
-    widths = [row["high"] - row["low"] for row in found if row.get("low") is not None and row.get("high") is not None]
-    return digits_for(kind, values, widths)
+    return digits_for(kind, values, widths(found))
+
+
+def widths(rows: Iterable[Mapping[str, Any]]) -> list[float]:
+    """Of the intervals that these rows have."""
+    ends = ((row.get("low"), row.get("high")) for row in rows)
+    return [high - low for low, high in ends if low is not None and high is not None and high > low]
 
 
 def digits_for(kind: str, values: Iterable[float | None], widths: Iterable[float] = ()) -> Digits:
     """The same from bare values and the widths of their intervals. A typical width keeps two digits."""
     sizes = [abs(value) for value in values if value]
     spans = sorted(width for width in widths if width > 0)
+    typical = spans[(len(spans) - 1) // 2] if spans else 0
     if kind == "count":
         return Digits(0 if all(size == round(size) for size in sizes) or max(sizes) >= 100 else 2)
     largest = max(sizes or spans or [1.0])
     if kind != "amount" and largest < 10:
-        decimals = min(max(1 - _magnitude(spans[(len(spans) - 1) // 2]), 2), 5) if spans else 3
+        decimals = min(max(1 - _magnitude(typical), 2), 5) if spans else 3
         return Digits(decimals + PERCENT, PERCENT) if kind == "share" else Digits(decimals)
     top = _magnitude(largest)
-    last = _magnitude(spans[(len(spans) - 1) // 2]) - 1 if spans else top - 3
+    last = _magnitude(typical) - 1 if spans else top - 3
     if sizes:  # the smallest value of a column should not read as zero
         last = min(last, _magnitude(min(sizes)) - 1) if min(sizes) > largest / 1e4 else last
     return _down_to(top, max(min(last, top - 1), top - 6))

@@ -25,6 +25,10 @@ def quoted(names: Iterable[object], most: int = 12) -> str:
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def slug(text: str) -> str:
     """For a folder's name: "Churn, EU" gives churn-eu."""
     return "-".join(re.findall(r"\w+", text)).lower()[:60]

@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 
 from evalreport.result import Slice
 
+Place = tuple[str, str, Slice | None, str | None]  # of a value: its model, metric, slice and class
+
 
 def address(model: str, metric: str | None = None, slice: Slice | None = None, cls: str | None = None) -> str:
     """model=new&metric=recall&slice.region=north. It holds names, so it also fits the next run's report."""
@@ -13,9 +15,13 @@ def address(model: str, metric: str | None = None, slice: Slice | None = None, c
     return f"{chosen}&{scope}" if (scope := scope_address(slice, cls)) else chosen
 
 
+def place_of(row: Mapping[str, Any]) -> Place:
+    """Of an estimate, a comparison or a gate."""
+    return row["model"], row["metric"], row["slice"], row["class"]
+
+
 def address_of(row: Mapping[str, Any]) -> str:
-    """The view that shows an estimate, a comparison or a gate."""
-    return address(row["model"], row["metric"], row["slice"], row["class"])
+    return address(*place_of(row))
 
 
 def scope_address(slice: Slice | None, cls: str | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from evalreport.render.addresses import Place
 from evalreport.render.charts import Frame, Tip
 
 
@@ -17,6 +18,7 @@ class Cell:
     model: str | None = None  # whose mark stands before the text
     strong: bool = False
     view: str = ""  # the address of the view that the text links to
+    place: Place | None = None  # of the estimate that it shows
 
     @property
     def is_long(self) -> bool:

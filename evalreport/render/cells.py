@@ -2,42 +2,45 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from evalreport import numerals
 from evalreport.numerals import Digits
 from evalreport.render import words
-from evalreport.render.addresses import address
-from evalreport.render.blocks import Cell, Column
+from evalreport.render.addresses import Place, address
+from evalreport.render.blocks import Cell, Column, Table
+from evalreport.render.digits import digits
 from evalreport.render.shortening import shorten
-from evalreport.result import Comparison, Estimate, Result, Slice
-from evalreport.text import listed
+from evalreport.result import Comparison, Result, Slice
+from evalreport.text import capital, listed
 
 APPROXIMATE = "≈"
 GUESS = "Blind guess"  # the trivial model, for a reader who does not know that term
+SIDE_BY_SIDE = 4  # models as columns across a page
 OTHER_MODELS = "The other models are in metrics.csv."
+_ABSENT = f"{numerals.UNDEFINED} The model lacks what this metric needs: scores, probabilities or a threshold."
 _DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?(?:%|\u00a0pts)?")
 _BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
 
 
-def estimate_cell(estimate: Estimate | None, write: Digits, comparison: Comparison | None = None) -> Cell:
-    """The value over its interval, flagged only if the evidence supports a difference from the baseline."""
-    if estimate is None:
-        return Cell(numerals.UNDEFINED)
-    if estimate["value"] is None:
-        return Cell("undefined")
+def estimate_cell(result: Result, place: Place, *, flagged: bool = False) -> Cell:
+    """The value over its interval, `flagged` only if the evidence supports a difference from the baseline."""
+    estimate = result.estimate(*place)
+    if estimate is None or (value := estimate["value"]) is None:
+        return Cell("undefined" if estimate else numerals.UNDEFINED, place=place)
+    write = digits(result, *place[1:])
     interval = write.interval(estimate["low"], estimate["high"])
     note = f"{APPROXIMATE} {interval}" if interval and estimate["approximate"] else interval
-    return Cell(write(estimate["value"]), note, flag=_flag(comparison), value=estimate["value"])
+    flag = _flag(result.comparison(*place)) if flagged else None
+    return Cell(write(value), note, flag=flag, value=value, place=place)
 
 
-def change_cell(comparison: Comparison | None, write: Digits, *, flagged: bool = True) -> Cell:
+def change_cell(result: Result, place: Place) -> Cell:
+    comparison = result.comparison(*place)
     if comparison is None or (difference := comparison["difference"]) is None:
         return Cell(numerals.UNDEFINED)
-    if _flag(comparison) and write(abs(difference)) == write(0):  # a real change must not read as none
-        write = replace(write, decimals=write.decimals + 2)
+    write = digits(result, *place[1:])
     interval = write.interval(comparison["low"], comparison["high"], signed=True)
-    return Cell(write.change(difference), interval, flag=_flag(comparison) if flagged else None, value=difference)
+    return Cell(write.change(difference), interval, flag=_flag(comparison), value=difference)
 
 
 def outcome_cell(comparison: Comparison | None) -> Cell:
@@ -55,36 +58,27 @@ def count_cell(value: float, note: str = "") -> Cell:
     return Cell(numerals.count(value), note, value=value)
 
 
-def model_cell(result: Result, model: str, name: str) -> Cell:
-    return Cell(name, _role(result, model), model=model, view=address(model))
+def model_cell(result: Result, model: str) -> Cell:
+    """To name a row."""
+    return Cell(words.short_names(result)[model], _role(result, model), model=model, view=address(model))
 
 
-def model_column(result: Result, model: str, name: str) -> Column:
-    return Column(name, _role(result, model), model=model)
+def marked_name(result: Result, model: str, limit: int) -> Cell:
+    """Within a row."""
+    return Cell(words.short_names(result, limit)[model], model=model)
+
+
+def model_column(result: Result, model: str, limit: int) -> Column:
+    return Column(words.short_names(result, limit)[model], _role(result, model), model=model)
 
 
 def size_column(result: Result) -> Column:
-    return Column(words.capital(words.units(result)))
+    return Column(capital(words.units(result)))
 
 
 def guess(result: Result) -> str:
     """What a model that ignores its input does; empty if the task has no such model."""
     return words.clip(result.trivial["description"], 48)
-
-
-def metric_digits(result: Result, metric: str, slice: Slice | None = None, cls: str | None = None) -> Digits:
-    """The digits of a metric on these rows, so that a value reads the same wherever it stands."""
-    rows = [result.estimate(model["name"], metric, slice, cls) for model in result.models]
-    return numerals.digits(result.metrics[metric]["kind"], rows)
-
-
-def change_digits(result: Result, model: str, metric: str) -> Digits:
-    """For page 1, where a value stands beside its change: as fine as the change is known."""
-    change = result.comparison(model, metric)
-    if not change or change["low"] is None or change["high"] is None or change["low"] == change["high"]:
-        return metric_digits(result, metric)
-    values = [row["value"] for name in (model, result.baseline) if (row := result.estimate(name, metric))]
-    return numerals.digits_for(result.metrics[metric]["kind"], values, [change["high"] - change["low"]])
 
 
 def percent(part: float, whole: float) -> str:
@@ -105,49 +99,55 @@ def class_names(result: Result, limit: int = 60) -> dict[str, str]:
 
 def model_rows(result: Result, models: Sequence[str], metrics: Sequence[str]) -> list[list[Cell]]:
     """A row for each model, with a cell for each metric."""
-    names = words.short_names(result)
-    writers = {metric: metric_digits(result, metric) for metric in metrics}
     return [
-        [
-            model_cell(result, model, names[model]),
-            *(estimate_cell(result.estimate(model, m), writers[m], result.comparison(model, m)) for m in metrics),
-        ]
+        [model_cell(result, model), *(estimate_cell(result, (model, m, None, None), flagged=True) for m in metrics)]
         for model in models
     ]
 
 
-def footnotes(result: Result, estimates: Iterable[Estimate | None]) -> list[str]:
-    """Why values are undefined or absent, and what an approximate interval is."""
-    names = words.quoted_names(result)
-    undefined: dict[str, dict[str, dict[str, None]]] = {}
-    absent = approximate = False
-    for estimate in estimates:
-        if estimate is None:
-            absent = True
-        elif estimate["value"] is None:
-            reasons = undefined.setdefault(estimate["undefined"] or "", {"metrics": {}, "models": {}})
-            reasons["metrics"][words.term(result, estimate["metric"])] = None
-            reasons["models"][names[estimate["model"]]] = None
-        else:
-            approximate |= estimate["approximate"] and estimate["low"] is not None
-    notes = [
-        words.sentence(f"Undefined {listed(of['metrics'])} of {listed(of['models'], 3)}: {reason}")
-        for reason, of in list(undefined.items())[:6]
+def side_by_side(
+    result: Result,
+    title: str,
+    hint: str,
+    heads: Sequence[Column],
+    lines: Iterable[tuple[Sequence[Cell], str, Slice | None]],
+    models: Sequence[str],
+    with_change: bool = True,
+) -> Table:
+    """Each of the `lines` is its first cells, a metric and a slice.
+
+    The baseline comes first among `models`. The second gets a column for its change, and the others a flag.
+    """
+    shown, changed = models[:SIDE_BY_SIDE], models[1:2] if with_change else []
+    rows = [
+        [
+            *first,
+            *(estimate_cell(result, (model, metric, where, None), flagged=model not in changed) for model in shown),
+            *(change_cell(result, (model, metric, where, None)) for model in changed),
+        ]
+        for first, metric, where in lines
     ]
-    if absent:
-        notes.append(
-            f"{numerals.UNDEFINED} The model lacks what this metric needs: scores, probabilities or a threshold."
-        )
-    if approximate:
+    columns = [model_column(result, model, 14 if len(shown) > 2 else 20) for model in shown]
+    columns += [Column("Change", f"of {columns[1].title}" if len(shown) > 2 else "")] if changed else []
+    others = [OTHER_MODELS] if len(models) > len(shown) else []
+    return Table(title, hint, [*heads, *columns], rows, footnotes=footnotes(result, rows) + others)
+
+
+def footnotes(result: Result, rows: Iterable[Iterable[Cell]]) -> list[str]:
+    """Why values of a table are undefined or absent, and what an approximate interval is."""
+    estimates = [result.estimate(*cell.place) for row in rows for cell in row if cell.place]
+    undefined, notes = [row for row in estimates if row and row["value"] is None], []
+    names = words.quoted_names(result)
+    for reason in list(dict.fromkeys(row["undefined"] for row in undefined))[:6]:
+        alike = [row for row in undefined if row["undefined"] == reason]
+        metrics = listed(dict.fromkeys(words.term(result, row["metric"]) for row in alike))
+        models = listed(dict.fromkeys(names[row["model"]] for row in alike), 3)
+        notes.append(words.sentence(f"Undefined {metrics} of {models}: {reason or ''}"))
+    if None in estimates:
+        notes.append(_ABSENT)
+    if any(row and row["approximate"] and row["low"] is not None for row in estimates):
         notes.append(f"{APPROXIMATE} An approximate interval: it may miss the true value more often than it says.")
     return notes
-
-
-def counts_of_one_training(result: Result) -> list[str]:
-    """Why counts need not agree with the rates beside them."""
-    if not words.in_first_training(result):
-        return []
-    return ["These counts are of one training. The metrics are means over all trainings, so the two need not agree."]
 
 
 def aligned(rows: Sequence[Sequence[Cell]]) -> list[list[tuple[Cell, str]]]:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from evalreport import numerals
 from evalreport.numerals import Digits
 from evalreport.render import prose, sentences, words
+from evalreport.render.digits import digits
 from evalreport.render.sentences import say
-from evalreport.result import Result, Slice
+from evalreport.result import Between, Result, Slice
+from evalreport.text import capital
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,13 @@ class Claim:
     result: Result
     model: str
     metric: str
-    write: Digits
     slice: Slice | None = None
     cls: str | None = None
     named: bool = True  # False just after a sentence about this model, which makes it "it"
+
+    @property
+    def write(self) -> Digits:
+        return digits(self.result, self.metric, self.slice, self.cls)
 
     def alone(self) -> str:
         return self._say(sentences.VALUE)
@@ -42,12 +46,13 @@ class Claim:
         result, estimate = self.result, self.result.estimate(self.model, self.metric, self.slice)
         if not (pair := estimate.get("between") if estimate else None):
             return ""
+        lowest, highest = two_rates(result, pair, self.slice)
         return sentences.BETWEEN_GROUPS.format(
             rate=words.term(result, pair["rate"]),
             lowest=words.conditions(result, pair["lowest"]),
             highest=words.conditions(result, pair["highest"]),
-            lowest_value=numerals.share(pair["lowest_value"]),
-            highest_value=numerals.share(pair["highest_value"]),
+            lowest_value=lowest,
+            highest_value=highest,
         )
 
     def direction(self) -> str:
@@ -60,11 +65,11 @@ class Claim:
         estimate = self.result.estimate(model, self.metric, self.slice, self.cls)
         return estimate["value"] if estimate else None
 
-    def of_value(self, value: float) -> str:
+    def of_value(self, value: str) -> str:
         """The bare clause, for any value."""
         general = sentences.CLAIM if self.cls is None else sentences.CLAIM_OF_CLASS
         claim = _plain_claims(self.result, self.cls).get(self.metric, general)
-        return claim.format(value=self.write(value), **self._gaps())
+        return claim.format(value=value, **self._gaps())
 
     def _gaps(self) -> dict[str, str]:
         result, name = self.result, words.short_names(self.result)[self.model]
@@ -84,14 +89,20 @@ class Claim:
             why = estimate and estimate["undefined"]
             text = (sentences.UNDEFINED if why else sentences.NO_VALUE).format(why=why, **self._gaps())
         else:
-            text = sentence.format(claim=self.of_value(estimate["value"]), **others)
+            text = sentence.format(claim=self.of_value(self.write(estimate["value"])), **others)
         if in_set := words.set_name(result, self.slice):
             return say(sentences.ON_SET, set=words.quote(in_set), sentence=text)
         if not self.slice and len(result.set_slices) > 1 and result.metrics[self.metric]["kind"] != "count":
             return say(sentences.ON_AVERAGE, count=len(result.set_slices), sentence=text)
         if self.slice:
             return say(sentences.IN_SLICE, conditions=words.conditions(result, self.slice), sentence=text)
-        return words.capital(text)
+        return capital(text)
+
+
+def two_rates(result: Result, pair: Between, where: Slice | None) -> tuple[str, str]:
+    """Of the lowest and the highest group behind a fairness gap."""
+    low, high = (digits(result, pair["rate"], (where or {}) | group) for group in (pair["lowest"], pair["highest"]))
+    return low(pair["lowest_value"]), high(pair["highest_value"])
 
 
 def is_plain(result: Result, metric: str, cls: str | None = None) -> bool:

@@ -6,19 +6,17 @@ Every text is written here. The page's script only picks among them.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from math import inf
 from operator import itemgetter
 from typing import Any
 
 from evalreport import numerals
-from evalreport.numerals import Digits
 from evalreport.render import cells, gates, theme, words
-from evalreport.render.addresses import address, scope_address
+from evalreport.render.addresses import Place, address, scope_address
 from evalreport.render.blocks import Cell, Table
 from evalreport.render.priority import baseline_and_notable, best_first, focus
-from evalreport.render.reason import is_identical
+from evalreport.render.reason import finding_cell
 from evalreport.render.sections import changes, classes, slices
 from evalreport.render.sections.gates import table as gate_table
 from evalreport.result import ChangeCount, Changes, ClassChanges, Comparison, Estimate, GateResult, Result, Slice
@@ -159,21 +157,15 @@ def _values(
     result: Result, scopes: Mapping[str, Scope], held: Mapping[View, Sequence[str]]
 ) -> dict[str, dict[str, list[Line]]]:
     """For each model and metric, a line for each scope, the worst first: its position, then the `_texts`."""
-    places = {key: place for place, key in enumerate(scopes)}
-    identical = {model["name"]: is_identical(result, model["name"]) for model in result.models}
-
-    @cache
-    def digits(metric: str, key: str) -> Digits:
-        return cells.metric_digits(result, metric, scopes[key].slice, scopes[key].cls)
-
+    positions = {key: at for at, key in enumerate(scopes)}
     found: dict[tuple[str, str], list[tuple[tuple[int, float], Line]]] = defaultdict(list)
     for (model, key), metrics in held.items():
         scope = scopes[key]
         for metric in metrics:
-            if estimate := result.estimate(model, metric, scope.slice, scope.cls):
-                comparison = result.comparison(model, metric, scope.slice, scope.cls)
-                texts = _texts(estimate, comparison, digits(metric, key), identical[model])
-                found[model, metric].append((_concern(result, estimate, comparison), [places[key], *texts]))
+            if estimate := result.estimate(*(place := (model, metric, scope.slice, scope.cls))):
+                comparison = result.comparison(*place)
+                texts = _texts(result, place, estimate, comparison)
+                found[model, metric].append((_concern(result, estimate, comparison), [positions[key], *texts]))
     values: dict[str, dict[str, list[Line]]] = {model["name"]: {} for model in result.models}
     for (model, metric), lines in found.items():
         values[model][metric] = [line for _, line in sorted(lines, key=itemgetter(0))]
@@ -190,21 +182,21 @@ def _concern(result: Result, estimate: Estimate, comparison: Comparison | None) 
     return 0 if comparison["outcome"] == "worse" else 1, comparison["gain"] / (width or 1)
 
 
-def _texts(estimate: Estimate, comparison: Comparison | None, write: Digits, identical: bool) -> list[str]:
+def _texts(result: Result, place: Place, estimate: Estimate, comparison: Comparison | None) -> list[str]:
     """The value and its interval; if it is compared, the change, its interval and the finding."""
-    value = cells.estimate_cell(estimate, write)
+    value = cells.estimate_cell(result, place)
     texts = [value.text, value.note or estimate["undefined"] or ""]
     if comparison is None:
         return texts
-    change = cells.change_cell(comparison, write)
-    return [*texts, change.text, change.note, "identical" if identical else cells.outcome_cell(comparison).text]
+    change = cells.change_cell(result, place)
+    return [*texts, change.text, change.note, finding_cell(result, place).text]
 
 
 def _details(
     result: Result, scopes: Mapping[str, Scope], views: Sequence[View], sections: Collection[str]
 ) -> dict[str, dict[int, dict[str, Any]]]:
     """For each model, by the position of the scope: its gates, its mix-ups and its changed rows."""
-    places = {key: place for place, key in enumerate(scopes)}
+    positions = {key: at for at, key in enumerate(scopes)}
     gated = _gates_by_view(result) if "gates" in sections else {}
     changed = dict(_changes_by_view(result)) if "changes" in sections else {}
     confusions, names = classes.confusions(result), cells.class_names(result)
@@ -218,7 +210,7 @@ def _details(
         if listed := gated.get(view):
             detail["gates"] = "Its gates here are in result.json."
             if room:
-                tables["gates"] = gate_table(result, listed[:GATES_IN_A_VIEW], len(listed), "Gates", {})
+                tables["gates"] = gate_table(result, listed[:GATES_IN_A_VIEW], len(listed), "Gates")
         if scope.cls is not None and not scope.slice and model in confusions:
             detail["confusions"] = "What this class is taken for is in result.json."
             if room:
@@ -234,7 +226,7 @@ def _details(
         tables_left -= len(tables)
         letters_left -= sum(len(c.text) + len(c.note) for table in tables.values() for row in table.rows for c in row)
         if detail:
-            details[model][places[key]] = detail | {name: _plain(table) for name, table in tables.items()}
+            details[model][positions[key]] = detail | {name: _plain(table) for name, table in tables.items()}
     return details
 
 

@@ -1,12 +1,13 @@
 """Gates in words: which one decided, by how much, and what would settle it."""
 
 from collections import Counter
-from dataclasses import replace
-from math import ceil, inf, log10
+from math import inf
 
 from evalreport import numerals
 from evalreport.numerals import Digits
 from evalreport.render import sentences, words
+from evalreport.render.digits import digits as metric_digits
+from evalreport.render.remembered import remembered
 from evalreport.render.sentences import say
 from evalreport.result import GateResult, Result
 
@@ -17,6 +18,7 @@ _WORST_FIRST = ("failed", "inconclusive", _ALLOWED, "passed")
 _HOPELESS = 100
 
 
+@remembered
 def worst_first(result: Result) -> list[GateResult]:
     """The gate that decided the verdict comes first; if all passed, the one that came closest to its limit."""
 
@@ -32,6 +34,10 @@ def worst_first(result: Result) -> list[GateResult]:
     return sorted(result.gates, key=order)
 
 
+def deciding(result: Result) -> GateResult | None:
+    return next(iter(worst_first(result)), None)
+
+
 def tally(result: Result) -> str:
     """1 failed, 2 inconclusive (allowed), 5 passed."""
     counts = Counter(outcome(gate) for gate in result.gates)
@@ -42,21 +48,8 @@ def outcome(gate: GateResult) -> str:
     return OUTCOMES[gate["outcome"]] if gate["binding"] else _ALLOWED
 
 
-def subject(result: Result, gate: GateResult) -> str:
-    return words.label(result, gate["metric"]) + words.scope(result, gate, 120)
-
-
 def digits(result: Result, gate: GateResult) -> Digits:
-    """Fine enough that rounding cannot make a decided gate look as if it went the other way."""
-    # A value that is as good as 0 must not set the scale for its margin.
-    scale = [{"value": gate["margin"]}] if abs(gate["margin"] or 0) > 1e4 * abs(gate["value"] or 0) else []
-    write = numerals.digits(result.metrics[gate["metric"]]["kind"], [gate, *scale])
-    if gate["metric"] == "psi":  # it is read against 0.1 and 0.25, however small it is
-        write = Digits(3)
-    if gate["outcome"] == "inconclusive" or (margin := abs(gate["margin"] or 0)) < 1e-12:
-        return write
-    needed = ceil(write.exponent - log10(margin / 1.5))
-    return replace(write, decimals=min(max(needed, write.decimals), write.decimals + 4))
+    return metric_digits(result, gate["metric"], gate["slice"], gate["class"])
 
 
 def rule(result: Result, gate: GateResult) -> str:

@@ -1,15 +1,17 @@
-"""Where a model does worst, and whether that bears on shipping."""
+"""Where a model does worst, in the config's slices or a search's, and whether that bears on shipping."""
 
 from collections.abc import Iterator
 
 from evalreport import numerals
-from evalreport.render import cells, claims, sentences, theme, words
-from evalreport.render.addresses import address, address_of
+from evalreport.conditions import in_words
+from evalreport.numerals import Digits
+from evalreport.render import claims, sentences, theme, words
+from evalreport.render.addresses import address, address_of, place_of
 from evalreport.render.blocks import Fact
 from evalreport.render.claims import Claim
 from evalreport.render.prose import Prose
 from evalreport.render.sentences import say
-from evalreport.result import Comparison, Result, row_key
+from evalreport.result import Comparison, Discovered, Result, Search
 from evalreport.text import plural
 
 
@@ -34,25 +36,13 @@ def _plainest(result: Result, loss: Comparison) -> Comparison:
 
 
 def loss_in_words(result: Result, loss: Comparison, named: bool) -> Iterator[str]:
-    yield _claim(result, loss, named).as_loss()
+    yield Claim(result, *place_of(loss), named).as_loss()
     if result.gates:
-        place = row_key(loss["model"], loss["metric"], loss["slice"], loss["class"])
-        covering = (g for g in result.gates if row_key(g["model"], g["metric"], g["slice"], g["class"]) == place)
+        covering = (gate for gate in result.gates if place_of(gate) == place_of(loss))
         yield sentences.COVERED[min((gate["outcome"] for gate in covering), default=None)]
     slices = {words.slice_name(row["slice"] or {}) for row in result.worse_slices if row["model"] == loss["model"]}
     if loss in result.worse_slices and (others := len(slices) - 1):
         yield say(sentences.OTHER_LOSSES, others, count=others)
-
-
-def _claim(result: Result, row: Comparison, named: bool) -> Claim:
-    if row["slice"]:
-        values = (
-            result.estimate(name, row["metric"], row["slice"], row["class"]) for name in (row["model"], result.baseline)
-        )
-        write = numerals.digits(result.metrics[row["metric"]]["kind"], values)
-    else:
-        write = cells.change_digits(result, row["model"], row["metric"])
-    return Claim(result, row["model"], row["metric"], write, row["slice"], row["class"], named)
 
 
 def worst_loss(result: Result) -> Comparison | None:
@@ -67,7 +57,7 @@ def worst_slice(result: Result) -> Fact:
         doubt = say(
             chance.get(loss["outcome"] or "", sentences.NOT_TESTED), slices=plural(len(result.true_slices), "slice")
         )
-        text = f"{_claim(result, loss, named=True).against_baseline()} {doubt}"
+        text = f"{Claim(result, *place_of(loss)).against_baseline()} {doubt}"
         return Fact("Worst slice", Prose(text), "worse" if result.worse_slices else None, view=address_of(loss))
 
     model, metric, term = result.baseline, result.primary, words.term(result, result.primary)
@@ -81,9 +71,60 @@ def worst_slice(result: Result) -> Fact:
         return Fact("Slices", Prose(text))
 
     large = [entry for entry in known if not entry[0]["small"]] or known
-    info, row = max(large, key=lambda entry: theme.badness(result, entry[1]))
-    write = numerals.digits(result.metrics[metric]["kind"], [row])
+    info, _ = max(large, key=lambda entry: theme.badness(result, entry[1]))
     among = sentences.WORST_SLICE if len(large) == len(known) else sentences.WORST_LARGE_SLICE
-    claim = Claim(result, model, metric, write, info["slice"], named=False)
+    claim = Claim(result, model, metric, info["slice"], named=False)
     text = f"{claim.alone()} {say(among, slices=plural(len(large), 'slice'))}"
     return Fact("Worst slice", Prose(text), view=address(model, metric, info["slice"]))
+
+
+def discovered_caution(result: Result) -> Iterator[tuple[Prose, str]]:
+    """A challenger's loss bears on shipping."""
+    if (news := _news(result)) and len(result.models) > 1:
+        yield _strongest(result, news), _search_view(result)
+
+
+def discovered_fact(result: Result) -> Iterator[Fact]:
+    if result.search and not result.discovered:
+        yield Fact("Weak slices", nothing_found(result, result.search), view=_search_view(result))
+    elif (news := _news(result)) and len(result.models) == 1:
+        yield Fact("Weak slice", _strongest(result, news), "worse", view=_search_view(result))
+
+
+def nothing_found(result: Result, search: Search) -> str:
+    if not search["models"]:
+        return say(sentences.NO_SEARCH_WITHOUT_VALUE, metric=words.term(result, search["metric"]))
+    if not search["columns"]:
+        return sentences.NO_SEARCH_WITHOUT_COLUMNS
+    sentence = sentences.NOTHING_WEAK if len(result.models) == 1 else sentences.NOTHING_WORSE
+    return say(sentence, columns=plural(len(search["columns"]), "column"))
+
+
+def discovered_digits(result: Result) -> Digits:
+    return numerals.digits(result.metrics[result.discovered[0]["metric"]]["kind"], result.discovered)
+
+
+def _search_view(result: Result) -> str:
+    return "#discovered" if "discovered" in result.style.get("sections", ["discovered"]) else ""
+
+
+def _news(result: Result) -> list[Discovered]:
+    """Page 1 already speaks of a slice that the config names, and with the values of all its rows."""
+    return [found for found in result.discovered if found["watch"]]
+
+
+def _strongest(result: Result, news: list[Discovered]) -> Prose:
+    found, others = news[0], len(news) - 1
+    write = discovered_digits(result)
+    claim = Claim(result, found["model"], found["metric"], named=len(result.models) > 2)
+    if len(result.models) == 1:
+        sentence = sentences.AGAINST_ELSEWHERE
+    else:
+        sentence = sentences.LOSS_BY_RISE if found["difference"] > 0 else sentences.LOSS
+    loss = sentence.format(claim=claim.of_value(write(found["value"])), reference=write(found["reference"]))
+    said = [
+        say(sentences.IN_SLICE, conditions=words.clip(in_words(found["conditions"]), 160), sentence=loss),
+        say(sentences.DISCOVERED, size=words.counted(result, found["n"])),
+        *([say(sentences.MORE_DISCOVERED, others, count=others)] if others else []),
+    ]
+    return Prose(" ".join(said))

@@ -3,26 +3,23 @@
 It says each thing once: what the verdict's sentences tell is left out of the lists below them.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from evalreport import findings
-from evalreport.numerals import Digits
-from evalreport.render import cells, claims, discoveries, gates, losses, prose, reason, sentences, theme, words
-from evalreport.render.addresses import address, address_of
+from evalreport.render import cells, claims, gates, losses, prose, reason, sentences, words
+from evalreport.render.addresses import Place, address, address_of, place_of
 from evalreport.render.blocks import Cell, Column, Fact, Table, Text
-from evalreport.render.evidence import evidence_facts
-from evalreport.render.groups import group_facts
-from evalreport.render.priority import HEADLINE_METRICS, best_first, focus, headline_metrics, own_verdict, table_order
-from evalreport.render.prose import Prose
+from evalreport.render.digits import digits
+from evalreport.render.facts import evidence_facts, finding_facts
+from evalreport.render.priority import HEADLINE_METRICS, best_first, focus, headline_metrics, table_order
+from evalreport.render.prose import Prose, paragraph
 from evalreport.render.sentences import VERDICTS, say
-from evalreport.render.sets import set_facts
-from evalreport.result import Comparison, Finding, GateResult, Result, Slice
+from evalreport.result import Comparison, Finding, GateResult, Result
 from evalreport.text import listed, plural
 
 DESCRIPTION_LIMIT, WARNING_LIMIT = 280, 400
 # How many of each page 1 has room for.
-CAUTIONS, REQUIREMENTS, WARNINGS = 2, 3, 2
+CAUTIONS, WARNINGS = 2, 2
 # Findings that page 1 tells in words of its own, among the evidence or as a loss.
 _RETOLD = ("worse_slice", "discovered", "weak_slice", "dropped", "dropped_or_unmeasured", "unlabelled", "optimistic")
 
@@ -56,14 +53,14 @@ class Opening:
 
 
 def opening(result: Result) -> Opening:
-    ordered, model = gates.worst_first(result), focus(result)
-    gate = ordered[0] if ordered else None
+    model, gate = focus(result), gates.deciding(result)
     verdict, tone, sign = _verdict(result, model)
     metric, cls = (gate["metric"], gate["class"]) if gate else (result.primary, None)
     shipping, notes = _warnings(result)
-    has_room = len([*shipping, *discoveries.caution(result)]) <= CAUTIONS
+    has_room = len([*shipping, *losses.discovered_caution(result)]) <= CAUTIONS
     loss = losses.hidden_loss(result, model) if has_room else None
     told = [row["slice"] for row in (loss, gate) if row]
+    terms = [Fact(words.label(result, metric), words.meaning(result, metric))]
     return Opening(
         title=words.clip(result.title, 120),
         description=words.clip(result.description or "", DESCRIPTION_LIMIT),
@@ -72,23 +69,14 @@ def opening(result: Result) -> Opening:
         verdict=verdict,
         tone=tone,
         sign=sign,
-        reason=_paragraph(reason.by_gate(result, gate) if gate else reason.by_primary(result, model)),
+        reason=paragraph(reason.by_gate(result, gate) if gate else reason.by_primary(result, model)),
         view=address_of(gate) if gate else address(model, metric),
         cautions=_cautions(result, shipping, loss),
         table=_table(result, model, gate),
-        terms=[]
-        if claims.is_plain(result, metric, cls)
-        else [Fact(words.label(result, metric), words.meaning(result, metric))],
-        findings=[
-            *_ranking(result, model),
-            *_requirements(result, ordered),
-            *set_facts(result, model),
-            *group_facts(result, model),
-            *_slices(result, told),
-            *discoveries.fact(result),
-        ],
+        terms=[] if claims.is_plain(result, metric, cls) else terms,
+        findings=finding_facts(result, model, told),
         evidence=evidence_facts(result),
-        warnings=[_in_words(result, found, WARNING_LIMIT) for found in notes[:WARNINGS]],
+        warnings=[Prose(_in_words(result, found, WARNING_LIMIT)) for found in notes[:WARNINGS]],
     )
 
 
@@ -96,7 +84,7 @@ def overflow(result: Result) -> list[Text]:
     """In full, what page 1 cuts short or has no room for."""
     shipping, notes = _warnings(result)
     cut = [found for found in (*shipping, *notes[:WARNINGS]) if len(_in_words(result, found)) > WARNING_LIMIT]
-    texts = [Text(_in_words(result, found), warning=True) for found in (*cut, *notes[WARNINGS:])]
+    texts = [Text(Prose(_in_words(result, found)), warning=True) for found in (*cut, *notes[WARNINGS:])]
     description = result.description or ""
     return [Text(description), *texts] if len(description) > DESCRIPTION_LIMIT else texts
 
@@ -113,10 +101,6 @@ def compact_table(result: Result, page: Opening, most: int = 10) -> Table:
         for row, model in zip(rows, models, strict=True):
             row.append(Cell(VERDICTS[result.verdicts[model]][0] if model in result.verdicts else ""))
     return Table("Main results", "", columns, rows, total=len(result.models))
-
-
-def _paragraph(said: Iterable[str]) -> Prose:
-    return Prose(" ".join(filter(None, said)))
 
 
 def _verdict(result: Result, model: str) -> tuple[str, str, str]:
@@ -151,17 +135,13 @@ def _is_the_reason(result: Result, found: Finding) -> bool:
     """The reason itself says so if the value that it is about is undefined."""
     if found["kind"] != "undefined_by_model":
         return False
-    gate = next(iter(gates.worst_first(result)), None)
+    gate = gates.deciding(result)
     if gate and gate["value"] is not None:
         return False
     return found["metric"] == (gate["metric"] if gate else result.primary) and found["models"] == [focus(result)]
 
 
-def _in_words(result: Result, found: Finding, limit: int = 100_000) -> Prose:
-    return Prose(_marked(result, found, limit))
-
-
-def _marked(result: Result, found: Finding, limit: int) -> str:
+def _in_words(result: Result, found: Finding, limit: int = 100_000) -> str:
     names = words.names(result)
     return words.clip(findings.sentence(found, result.task, lambda model: names.get(model) or prose.name(model)), limit)
 
@@ -170,35 +150,29 @@ def _cautions(result: Result, shipping: list[Finding], loss: Comparison | None) 
     may_ship = result.verdict == "better" or "passed" in (result.verdict, *result.verdicts.values())
     first = sentences.LOOK_BEFORE_SHIPPING if may_ship else sentences.LOOK_FIRST
     said = [_caution(result, found) for found in shipping]
-    said += discoveries.caution(result)
+    said += losses.discovered_caution(result)
     if loss:
-        said.append((_paragraph(losses.loss_in_words(result, loss, named=len(result.models) > 2)), address_of(loss)))
+        said.append((paragraph(losses.loss_in_words(result, loss, named=len(result.models) > 2)), address_of(loss)))
     return [Fact(sentences.ALSO if place else first, text, view=view) for place, (text, view) in enumerate(said)]
 
 
 def _caution(result: Result, found: Finding) -> tuple[Prose, str]:
     """Its words and its view. A loss on a test set gets its numbers in the report's own units."""
+    said = _in_words(result, found, WARNING_LIMIT)
     is_set_loss = found["slice"] in result.set_slices and len(found["models"]) == 1
     if is_set_loss and (loss := result.comparison(found["models"][0], found["metric"] or "", found["slice"])):
-        said = [_marked(result, found, WARNING_LIMIT), *losses.loss_in_words(result, loss, named=False)]
-        return _paragraph(said), address_of(loss)
-    return _in_words(result, found, WARNING_LIMIT), ""
+        return paragraph([said, *losses.loss_in_words(result, loss, named=False)]), address_of(loss)
+    return Prose(said), ""
 
 
 def _table(result: Result, model: str, gate: GateResult | None) -> Table:
     names, baseline = words.short_names(result, 24), result.baseline
-    writers = {metric: cells.change_digits(result, model, metric) for metric in headline_metrics(result)}
     rows = []
-    if gate and gate["model"] == model:
-        write = gates.digits(result, gate)  # as the reason writes it
-        if gate["slice"] or gate["class"] is not None:
-            title = Cell(words.label(result, gate["metric"]) + words.scope(result, gate))
-            rows.append(_row(result, title, write, model, gate["metric"], gate["slice"], gate["class"]))
-        elif gate["value"] is not None and gate["metric"] in writers:
-            writers[gate["metric"]] = write
-    for metric in list(writers)[: HEADLINE_METRICS - len(rows)]:
+    if gate and gate["model"] == model and (gate["slice"] or gate["class"] is not None):
+        rows.append(_row(result, Cell(words.subject(result, gate)), place_of(gate)))
+    for metric in headline_metrics(result)[: HEADLINE_METRICS - len(rows)]:
         title = Cell(words.label(result, metric), words.gloss(result, metric))
-        rows.append(_row(result, title, writers[metric], model, metric))
+        rows.append(_row(result, title, (model, metric, None, None)))
     columns = [Column("Metric", numeric=False), Column(names[baseline], model=baseline)]
     if model == baseline:
         columns += [Column(words.interval_name(result)), Column(cells.GUESS, cells.guess(result))]
@@ -209,75 +183,13 @@ def _table(result: Result, model: str, gate: GateResult | None) -> Table:
     return Table("Main results", "", [columns[at] for at in kept], [[row[at] for at in kept] for row in rows])
 
 
-def _row(
-    result: Result,
-    title: Cell,
-    write: Digits,
-    model: str,
-    metric: str,
-    where: Slice | None = None,
-    cls: str | None = None,
-) -> list[Cell]:
-    place = metric, where, cls
-    title = replace(title, view=address(model, *place))
-    new = cells.estimate_cell(result.estimate(model, *place), write)
+def _row(result: Result, title: Cell, place: Place) -> list[Cell]:
+    model, metric, where, cls = place
+    title, new = replace(title, view=address(*place)), cells.estimate_cell(result, place)
     if model == result.baseline:
         guess = None if where or cls is not None else result.trivial["values"].get(metric)
-        return [
-            title,
-            replace(new, note=""),
-            Cell(new.note),
-            Cell("") if guess is None else cells.number_cell(guess, write),
-        ]
-    old, change = cells.estimate_cell(result.estimate(result.baseline, *place), write), result.comparison(model, *place)
-    numbers = [replace(cell, note="") for cell in (old, new, cells.change_cell(change, write, flagged=False))]
-    same = change is not None and change["difference"] == 0 and reason.is_identical(result, model)
-    return [title, *numbers, Cell("identical", outcome="unclear") if same else cells.outcome_cell(change)]
-
-
-def _ranking(result: Result, focus: str) -> Iterator[Fact]:
-    """Among three or more models, who leads and, without gates, each other model's own verdict."""
-    if len(result.models) < 3:
-        return
-    names, order, leaders = words.names(result), theme.ranked(result), result.leaders or []
-    if not leaders:
-        sentence, count = sentences.UNTESTED_LEAD, len(order)
-    elif len(leaders) == 1:
-        sentence, count = sentences.CLEAR_LEAD_OF_THREE if len(order) == 3 else sentences.CLEAR_LEAD, len(order) - 1
-    else:
-        sentence, count = sentences.NO_LEAD if len(leaders) == len(order) else sentences.SHARED_LEAD, len(order)
-    leading = listed(names[model] for model in order if model in leaders) or names[order[0]]
-    metric = words.term(result, result.primary)
-    yield Fact("Ranking", Prose(say(sentence, model=leading, models=leading, count=f"{count:,}", metric=metric)))
-
-    others = [model for model in order if model not in (focus, result.baseline)]
-    said = [
-        say(pair, len(models), models=listed(models), baseline=names[result.baseline])
-        for verdict, pair in sentences.OTHER_MODELS.items()
-        if (models := [names[model] for model in others if own_verdict(result, model) == verdict])
-    ]
-    if said and not result.gates and result.verdict != "worse":
-        yield Fact("The others", _paragraph(said))
-
-
-def _requirements(result: Result, ordered: list[GateResult]) -> Iterator[Fact]:
-    """For each requirement, every model that fails it and the closest of the others. The reason tells the first."""
-    worst: dict[object, GateResult] = {}
-    for gate in ordered:
-        worst.setdefault((gate["gate"], gate["outcome"] == "fail" and gate["model"]), gate)
-    listable = list(worst.values())
-    told = 1 if listable and reason.states_limit(listable[0]) else 0
-    shown = listable[told : told + REQUIREMENTS]
-    names, several = words.names(result), len({gate["model"] for gate in ordered}) > 1
-    for gate in shown:
-        label = words.capital(gates.OUTCOMES[gate["outcome"]])
-        text = Prose(gates.line(result, gate, names[gate["model"]] if several else None))
-        yield Fact(label, text, gate["outcome"], view=address_of(gate))
-    if len(ordered) > told + len(shown):
-        yield Fact("All checks", f"{gates.tally(result)}.")
-
-
-def _slices(result: Result, told: list[Slice | None]) -> Iterator[Fact]:
-    worst = losses.worst_loss(result)
-    if result.true_slices and not (worst["slice"] in told if worst else any(told)):
-        yield losses.worst_slice(result)
+        guessed = Cell("") if guess is None else cells.number_cell(guess, digits(result, metric))
+        return [title, replace(new, note=""), Cell(new.note), guessed]
+    old = cells.estimate_cell(result, (result.baseline, metric, where, cls))
+    numbers = [replace(cell, note="", flag=None) for cell in (old, new, cells.change_cell(result, place))]
+    return [title, *numbers, reason.finding_cell(result, place)]

@@ -3,6 +3,7 @@
 While a sentence is put together, it is an ordinary string with marks around its names. `Prose` takes the marks off.
 """
 
+from collections.abc import Iterable
 from typing import Self
 
 _MARK = "\ufdd0"  # one of the code points that Unicode keeps for a program's own use
@@ -21,6 +22,10 @@ class Prose(str):
         prose = super().__new__(cls, marked.replace(_MARK, ""))
         prose.runs = [(piece, place % 2 == 1) for place, piece in enumerate(marked.split(_MARK)) if piece]
         return prose
+
+
+def paragraph(said: Iterable[str]) -> Prose:
+    return Prose(" ".join(filter(None, said)))
 
 
 def runs(text: str) -> list[tuple[str, bool]]:

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from evalreport.render import cells, gates, sentences, words
+from evalreport.render.addresses import Place, place_of
+from evalreport.render.blocks import Cell
 from evalreport.render.claims import Claim
 from evalreport.render.priority import best_first
+from evalreport.render.remembered import remembered
 from evalreport.render.sentences import say
 from evalreport.result import GateResult, Result
 from evalreport.text import listed
@@ -12,9 +15,8 @@ from evalreport.text import listed
 
 def by_primary(result: Result, model: str) -> Iterator[str]:
     """Without gates. `model` is the one that the verdict is about."""
-    write = cells.change_digits(result, model, result.primary)
     lead = _lead(result, model)
-    claim = Claim(result, model, result.primary, write, named=not lead)
+    claim = Claim(result, model, result.primary, named=not lead)
     yield lead
     if model == result.baseline or is_identical(result, model):
         yield claim.alone()
@@ -24,7 +26,7 @@ def by_primary(result: Result, model: str) -> Iterator[str]:
 
     estimate, change = result.estimate(model, result.primary), result.comparison(model, result.primary)
     if model == result.baseline and estimate and estimate["low"] is not None:
-        yield say(sentences.LIKELY_VALUE, low=write(estimate["low"]), high=write(estimate["high"]))
+        yield say(sentences.LIKELY_VALUE, low=claim.write(estimate["low"]), high=claim.write(estimate["high"]))
     elif change and change["difference"] and change["outcome"] is None:
         yield sentences.NOT_TESTED
     elif change and change["difference"] and change["outcome"] == "inconclusive":
@@ -58,6 +60,7 @@ def _is_lucky(result: Result, model: str) -> bool:
     return change["outcome"] == "inconclusive" and (change["gain_low"] or 0) > 0
 
 
+@remembered
 def is_identical(result: Result, model: str) -> bool:
     """Whether no value of a model differs from the baseline's."""
     overall = (result.comparison(model, metric) for metric in result.metrics)
@@ -66,6 +69,12 @@ def is_identical(result: Result, model: str) -> bool:
         return False
     pair = {model, result.baseline}
     return not any(row["difference"] for row in result.comparison_rows if {row["model"], row["against"]} == pair)
+
+
+def finding_cell(result: Result, place: Place) -> Cell:
+    change = result.comparison(*place)
+    same = change is not None and change["difference"] == 0 and is_identical(result, change["model"])
+    return Cell("identical", outcome="unclear") if same else cells.outcome_cell(change)
 
 
 def by_gate(result: Result, gate: GateResult) -> Iterator[str]:
@@ -128,8 +137,8 @@ def _score(result: Result, gate: GateResult) -> str:
 
 
 def _found(result: Result, gate: GateResult, named: bool) -> Iterator[str]:
-    write = gates.digits(result, gate)
-    claim = Claim(result, gate["model"], gate["metric"], write, gate["slice"], gate["class"], named)
+    claim = Claim(result, *place_of(gate), named)
+    write = claim.write
     if gate["judges"] == "value":
         yield claim.alone()
     else:

@@ -4,6 +4,8 @@ The reader is no statistician and has a minute. `{model}`, `{models}` and `{base
 "rows", "items" or "queries". A pair holds the sentence for one and for several.
 """
 
+from evalreport.text import capital
+
 # The word, the tone and the sign of each verdict.
 VERDICTS = {
     "passed": ("Passed", "good", "✓"),
@@ -229,5 +231,4 @@ SCORES_ONLY = "scores only, no decisions"
 
 def say(sentence: str | tuple[str, str], many: int = 1, /, **gaps: object) -> str:
     """The sentence with its gaps filled and a capital first. Of a pair, `many` picks one."""
-    text = (sentence if isinstance(sentence, str) else sentence[0 if many == 1 else 1]).format(**gaps)
-    return text[:1].upper() + text[1:]
+    return capital((sentence if isinstance(sentence, str) else sentence[0 if many == 1 else 1]).format(**gaps))

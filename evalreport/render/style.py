@@ -4,13 +4,13 @@ import base64
 import io
 import re
 from collections.abc import Callable
-from difflib import get_close_matches
 from pathlib import Path
 from xml.etree import ElementTree
 
 from evalreport.config.schema import Report
 from evalreport.errors import InputError
 from evalreport.result import Style
+from evalreport.text import suggest
 
 LOGO_LIMIT = 500_000  # bytes; every report and result.json holds a copy
 
@@ -94,8 +94,7 @@ def _sections(names: list[str]) -> Style:
 
     for name in names:
         if name not in SECTIONS:
-            guess = "".join(f"Did you mean {close!r}? " for close in get_close_matches(name.lower(), SECTIONS, 1))
-            raise InputError(f"there is no section {name!r}. {guess}The sections are {', '.join(SECTIONS)}.")
+            raise InputError(f'there is no section "{name}". {suggest(name, SECTIONS)}')
         if names.count(name) > 1:
             raise InputError(f"{name!r} is listed twice. List each section once.")
     return Style(sections=names)

@@ -8,9 +8,10 @@ from typing import Any
 
 from evalreport import numerals
 from evalreport.render import prose, sentences
+from evalreport.render.remembered import remembered
 from evalreport.render.shortening import shorten
 from evalreport.result import Result, Slice
-from evalreport.text import listed, plural, plural_of
+from evalreport.text import capital, listed, plural, plural_of
 
 NAME_LIMIT = 36
 _PEOPLE = ("Brier", "Cohen", "Gini", "Hamming", "Jaccard", "Kolmogorov", "Matthews", "Pearson", "Spearman", "Youden")
@@ -29,6 +30,7 @@ def columns(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
+@remembered
 def short_names(result: Result, limit: int = NAME_LIMIT) -> dict[str, str]:
     return shorten((model["name"] for model in result.models), limit, columns)
 
@@ -44,10 +46,6 @@ def quoted_names(result: Result) -> dict[str, str]:
 
 def quote(text: str) -> str:
     return f"“{clip(text, NAME_LIMIT)}”"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def sentence(text: str) -> str:
@@ -108,10 +106,15 @@ def threshold(value: float | dict[str, float | None] | None) -> str:
 
 def scope(result: Result, row: Mapping[str, Any], limit: int = NAME_LIMIT) -> str:
     """What follows a metric's name if the row is about a class or a slice: " for “cat” where region is north"."""
-    text = "" if row["class"] is None else f" for “{_class_name(result, row['class'], limit)}”"
+    text = "" if row.get("class") is None else f" for “{_class_name(result, row['class'], limit)}”"
     if row["slice"] and (in_set := set_name(result, row["slice"])):
         return f"{text} on “{_distinct(in_set, (set_name(result, where) for where in result.set_slices), limit)}”"
     return f"{text} where {conditions(result, row['slice'], limit)}" if row["slice"] else text
+
+
+def subject(result: Result, row: Mapping[str, Any], limit: int = NAME_LIMIT) -> str:
+    """Recall for “cat” where region is north."""
+    return label(result, row["metric"]) + scope(result, row, limit)
 
 
 def conditions(result: Result, slice: Slice, limit: int = NAME_LIMIT) -> str:

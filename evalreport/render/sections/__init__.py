@@ -16,9 +16,9 @@ from evalreport.render.sections import (
     gates,
     history,
     metrics,
+    ranking,
     sets,
     slices,
-    sweep,
 )
 from evalreport.result import Result
 
@@ -26,7 +26,7 @@ from evalreport.result import Result
 SECTIONS: dict[str, tuple[str, Callable[[Result], Iterable[Block]]]] = {
     "notes": ("Notes", lambda result: [Notes(notes)] if (notes := result.style.get("notes")) else []),
     "gates": ("Gates", gates.blocks),
-    "ranking": ("Ranking", sweep.blocks),
+    "ranking": ("Ranking", ranking.blocks),
     "metrics": ("Metrics", metrics.blocks),
     "sets": ("Test sets", sets.blocks),
     "history": ("History", history.blocks),

@@ -1,6 +1,7 @@
 """What an auditor needs: facts about the models, the method, and the inputs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from evalreport import numerals
@@ -9,9 +10,8 @@ from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Tab
 from evalreport.render.priority import table_order
 from evalreport.render.shortening import shorten
 from evalreport.result import Comparison, Estimate, Result
-from evalreport.text import listed
+from evalreport.text import capital, listed
 
-SIDE_BY_SIDE = 4  # models as columns; more become rows
 FACT_COLUMNS = 6
 PRINTED = 12
 
@@ -25,7 +25,7 @@ def about(result: Result) -> Iterator[Block]:
             "The models’ full names",
             "Long names are shortened elsewhere in this report.",
             [Column("Model", numeric=False)],
-            [[cells.model_cell(result, model, model)] for model in models],
+            [[replace(cells.model_cell(result, model), text=model)] for model in models],
             printed=PRINTED,
             rest="result.json",
         )
@@ -46,7 +46,7 @@ def _facts(result: Result, models: list[str]) -> Iterator[Table | Text]:
         return Cell(text, strong=value != facts[result.baseline].get(key))
 
     hint = "Bold values differ from the baseline’s: if the results differ too, look here first for the cause."
-    if len(models) <= SIDE_BY_SIDE:
+    if len(models) <= cells.SIDE_BY_SIDE:
         yield Table(
             "Facts about the models",
             hint if len(models) > 1 else "As the config gives them.",
@@ -65,7 +65,7 @@ def _facts(result: Result, models: list[str]) -> Iterator[Table | Text]:
             "What differs between the models",
             hint,
             [Column("Model", numeric=False), *(Column(words.clip(key, 30), numeric=False) for key in shown)],
-            [[cells.model_cell(result, m, names[m]), *(cell(m, key, 60) for key in shown)] for m in models],
+            [[cells.model_cell(result, m), *(cell(m, key, 60) for key in shown)] for m in models],
             printed=PRINTED,
             rest="result.json",
             footnotes=[f"Also differing, in result.json: {listed(further, 12)}."] if further else [],
@@ -75,20 +75,16 @@ def _facts(result: Result, models: list[str]) -> Iterator[Table | Text]:
 
 
 def method(result: Result) -> Iterator[Block]:
-    facts = [
-        Fact(
-            words.capital(words.units(result)),
-            words.sentence(f"matched by {result.evidence['matched_by']}") + _weighting(result),
-        )
-    ]
+    matched = words.sentence(f"matched by {result.evidence['matched_by']}")
+    facts = [Fact(capital(words.units(result)), matched + _weighting(result))]
     if result.sets:
         facts.append(Fact("Test sets", _sets(result)))
     if result.level:
-        facts.append(Fact("Intervals", _intervals(result)))
+        facts += [Fact("Intervals", _intervals(result)), *_methods(result, "Interval methods", result.estimate_rows)]
     else:
         facts.append(Fact("Intervals", "None were computed, so no difference was tested."))
     if result.level and len(result.models) > 1:
-        facts.append(Fact("Comparisons", _comparisons(result)))
+        facts += [Fact("Comparisons", _comparisons(result)), *_methods(result, "Tests", result.comparison_rows)]
     rough = dict.fromkeys(row["metric"] for row in result.estimate_rows if row["approximate"] and not row["slice"])
     if rough:
         metrics = listed((words.term(result, metric) for metric in rough), 10)
@@ -110,38 +106,41 @@ def _weighting(result: Result) -> str:
     if result.evidence["weighted"]:
         text += f" Every value uses the {units}’ weights, and counts are sums of weights."
     if result.evidence["groups"]:
-        text += (
-            f" {words.capital(units)} of one group are not independent, so intervals and tests treat a group as one."
-        )
+        text += f" {capital(units)} of one group are not independent, so intervals and tests treat a group as one."
     return text
 
 
-def _methods(rows: Sequence[Estimate] | Sequence[Comparison]) -> str:
-    named = dict.fromkeys(row["method"] for row in rows)
-    return ", ".join(dict.fromkeys(part for method in named if method for part in method.split(", ")))
+def _methods(result: Result, label: str, rows: Sequence[Estimate] | Sequence[Comparison]) -> Iterator[Fact]:
+    """Of the metrics that the report prints. Precision and recall: Wilson. Log loss: jackknife."""
+    fairness = (metric for metric, info in result.metrics.items() if "groups" in info)
+    used = dict.fromkeys((row["method"], row["metric"]) for row in rows)
+    served: dict[str, list[str]] = {}
+    for metric in dict.fromkeys([*result.shown, *(gate["metric"] for gate in result.gates), *fairness]):
+        for method in (method for method, of in used if method and of == metric):
+            served.setdefault(method, []).append(words.term(result, metric))
+    if served:
+        yield Fact(label, " ".join(words.sentence(f"{listed(terms, 6)}: {how}") for how, terms in served.items()))
 
 
 def _intervals(result: Result) -> str:
-    methods, units = _methods(result.estimate_rows), words.units(result)
-    if any(len(model["repeats"]) > 1 for model in result.models):
+    units = words.units(result)
+    if words.in_first_training(result):
         covers = (
             f"the choice of test {units} and the spread between trainings. "
             f"Values are means over the trainings; curves, changed {units} and any thresholds are those of the first"
         )
     else:
         covers = f"the choice of test {units} only, not the luck of training or a change in the data to come"
-    named = f" Methods: {methods}." if methods else ""
-    return f"Each {words.interval_name(result)} covers {covers}.{named}"
+    return f"Each {words.interval_name(result)} covers {covers}."
 
 
 def _comparisons(result: Result) -> str:
     tried = "models, slices or classes" if result.classes else "models or slices"
-    text = (
+    return (
         f"Models are compared on the same {words.units(result)}. “Better” and “worse” allow, by Holm’s method, for the "
         f"number of {tried} tried on a metric. Intervals do not, so one can exclude zero while the finding is unclear."
+        " The p-values are in result.json."
     )
-    tests = _methods(result.comparison_rows)
-    return f"{text} Tests: {tests}. Their p-values are in result.json." if tests else text
 
 
 def provenance(result: Result) -> Iterator[Block]:

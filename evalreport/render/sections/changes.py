@@ -10,6 +10,7 @@ from evalreport.render.addresses import address
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.render.priority import failing_slices, focus, notable_first, table_order
 from evalreport.result import ChangedRow, Changes, Result
+from evalreport.text import capital
 
 PRINTED = 8
 DETAILED = 6  # models with tables of their own; only the one that page 1 is about is printed
@@ -34,14 +35,14 @@ def blocks(result: Result) -> Iterator[Block]:
         counts = by_model[row["model"]]["slices"] if row["model"] in by_model else []
         for count in counts:
             if count["slice"] == row["slice"] and count.get("worst"):
-                whose = names[row["model"]] + words.scope(result, {"slice": row["slice"], "class": None})
+                whose = names[row["model"]] + words.scope(result, {"slice": row["slice"]})
                 table = broken_rows(result, by_model[row["model"]], count["worst"], count["broke"], whose)
                 said_above = count["worst"] == by_model[row["model"]]["worst"][: len(count["worst"])]
                 yield replace(table, printed=0) if index or said_above else table
 
 
 def _overview(result: Result, ordered: list[Changes]) -> Table:
-    units, names, rows = words.units(result), words.short_names(result), []
+    units, rows = words.units(result), []
     metric, tolerance = ordered[0].get("metric"), ordered[0]["tolerance"]
     for changes in ordered:
         model, fixed, broke = changes["model"], changes["fixed"], changes["broke"]
@@ -50,12 +51,12 @@ def _overview(result: Result, ordered: list[Changes]) -> Table:
         else:
             net = Cell(Digits(0).change(fixed - broke), value=fixed - broke)
             counts = [cells.count_cell(fixed), cells.count_cell(broke), net]
-        rows.append([cells.model_cell(result, model, names[model]), *counts, _share(broke, result.rows)])
+        rows.append([cells.model_cell(result, model), *counts, _share(broke, result.rows)])
     if metric:
         title, heads = "Wins, ties and losses against the baseline", ("Won", "Tied", "Lost", "Share lost")
         hint = f"Each {result.unit} is compared by its own {words.term(result, metric)}."
     else:
-        title, heads = f"{words.capital(units)} fixed and broken", ("Fixed", "Broken", "Net", "Share broken")
+        title, heads = f"{capital(units)} fixed and broken", ("Fixed", "Broken", "Net", "Share broken")
         hint = f"Fixed {units} were wrong under the baseline and are now right, broken {units} the reverse."
     right = f"A row counts as right if its error is at most {numerals.number(tolerance)}."
     return Table(
@@ -108,7 +109,7 @@ def broken_rows(result: Result, changes: Changes, worst: Sequence[ChangedRow], t
     """The `worst` of a `total` of broken rows: those of a model, or of one of its slices or classes."""
     labelled = any(row["truth"] is not None for row in worst)
     examples = list(worst[0]["examples"]) if worst else []
-    columns = [Column(words.capital(result.unit), numeric=False)]
+    columns = [Column(capital(result.unit), numeric=False)]
     rows = [[Cell(words.clip(row["id"], 80))] for row in worst]
     if labelled:
         columns += [Column("Truth", numeric=False), Column("Now predicted", numeric=False)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
-from itertools import chain
 
 from evalreport import numerals, picking
 from evalreport.render import cells, theme, words
@@ -14,6 +13,7 @@ from evalreport.result import Result
 
 PRINTED, LISTED, PAIRS, MIX_UPS = 12, 100, 6, 4
 METRICS = ("precision", "recall", "f1")
+_ONE_TRAINING = "These counts are of one training. The metrics are means over all trainings, so the two need not agree."
 
 Confusions = dict[str, dict[int, dict[int, float]]]  # model → true class → another class → rows
 
@@ -103,19 +103,17 @@ def _per_class(result: Result) -> Iterator[Table]:
     labels = cells.class_names(result)
     for model in dict.fromkeys([main, *theme.featured(result)]):
         classes, compared = _listed(result, model), model != result.baseline
-        estimates = {metric: [result.estimate(model, metric, cls=name) for name in classes] for metric in METRICS}
-        if not any(estimates["f1"]):
+        if not any(result.estimate(model, "f1", cls=name) for name in classes):
             continue
-        write = numerals.digits("share", chain(*estimates.values()))
         mistakes = _commonest_mistakes(result, model)
         rows = [
             [
                 Cell(labels[name], mistakes.get(name, ""), view=address(model, cls=name)),
                 cells.count_cell(support[name]),
-                *(cells.estimate_cell(estimates[metric][index], write) for metric in METRICS),
-                *([cells.change_cell(result.comparison(model, "f1", cls=name), write)] if compared else []),
+                *(cells.estimate_cell(result, (model, metric, None, name)) for metric in METRICS),
+                *([cells.change_cell(result, (model, "f1", None, name))] if compared else []),
             ]
-            for index, name in enumerate(classes)
+            for name in classes
         ]
         order = ": the worst and the most changed first" if compared else ": the worst first"
         hint = (
@@ -136,7 +134,7 @@ def _per_class(result: Result) -> Iterator[Table]:
             rows,
             printed=PRINTED if model == main else 0,
             total=len(result.classes),
-            footnotes=cells.footnotes(result, chain(*estimates.values())),
+            footnotes=cells.footnotes(result, rows),
         )
 
 
@@ -146,11 +144,11 @@ def _confused_pairs(result: Result) -> Iterator[Table]:
     pairs = sorted({(truth, other) for model in models for truth, counts in found[model].items() for other in counts})
     if not pairs or len(result.classes) <= 3:  # a small matrix already shows them at a glance
         return
-    labels, names = list(cells.class_names(result, words.NAME_LIMIT).values()), words.short_names(result, 20)
+    labels, training = list(cells.class_names(result, words.NAME_LIMIT).values()), words.in_first_training(result)
     yield Table(
-        "The most confused pairs" + words.in_first_training(result),
+        "The most confused pairs" + training,
         "How many rows of one class were taken for another; a large count often points to unclear labels.",
-        [Column("Mistake", numeric=False), *(cells.model_column(result, model, names[model]) for model in models)],
+        [Column("Mistake", numeric=False), *(cells.model_column(result, model, 20) for model in models)],
         [
             [
                 Cell(_mistake(pair, labels), view=address(main, cls=result.classes[pair[0]]["name"])),
@@ -158,7 +156,7 @@ def _confused_pairs(result: Result) -> Iterator[Table]:
             ]
             for pair in nlargest(PAIRS, pairs, lambda pair: max(_count(found[model], pair) for model in models))
         ],
-        footnotes=cells.counts_of_one_training(result),
+        footnotes=[_ONE_TRAINING] if training else [],
     )
 
 
@@ -166,7 +164,6 @@ def _invalid_answers(result: Result) -> Iterator[Table]:
     answers = sorted(result.charts.get("invalid", []), key=lambda answer: -answer["count"])
     if not answers:
         return
-    names = words.short_names(result)
     hidden = "An answer’s text is shown only if the config names columns under “examples”."
     yield Table(
         "The commonest invalid answers",
@@ -174,7 +171,7 @@ def _invalid_answers(result: Result) -> Iterator[Table]:
         [Column("Model", numeric=False), Column("Answer", numeric=False), Column("Rows")],
         [
             [
-                Cell(names[answer["model"]], model=answer["model"]),
+                cells.marked_name(result, answer["model"], words.NAME_LIMIT),
                 Cell("(not shown)" if answer["text"] is None else words.clip(answer["text"], 120) or "(empty)"),
                 cells.count_cell(answer["count"]),
             ]

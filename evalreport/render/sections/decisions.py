@@ -6,10 +6,11 @@ from evalreport import numerals
 from evalreport.numerals import Digits
 from evalreport.render import cells, theme, words
 from evalreport.render.blocks import Block, Cell, Column, Matrices, Matrix, Table
-from evalreport.render.evidence import chosen
+from evalreport.render.digits import digits
+from evalreport.render.facts import chosen
 from evalreport.render.figures import figures
 from evalreport.render.priority import table_order
-from evalreport.render.sections.slider import COUNTS, in_full, matrix_texts, rate_digits, sliders
+from evalreport.render.sections.slider import COUNTS, RATES, in_full, matrix_texts, sliders
 from evalreport.result import Result
 from evalreport.text import listed
 
@@ -20,7 +21,7 @@ def blocks(result: Result) -> Iterator[Block]:
     yield from _class_thresholds(result)
     rows = figures(result, "decisions")
     if any(result.estimate(model["name"], "tp") for model in result.models):
-        writers = rate_digits(result)
+        writers = {metric: digits(result, metric) for metric in RATES if metric in result.metrics}
         yield from sliders(result, writers, [panel for row in rows for one in row.figures for panel in one.panels])
         yield from _matrices(result, writers)
         yield from _thresholds(result, writers)
@@ -71,7 +72,7 @@ def _thresholds(result: Result, writers: Mapping[str, Digits]) -> Iterator[Table
         rest="result.json",
         footnotes=[
             *(f"For {listed(models)}: {how}." for how, models in ways.items()),
-            *cells.footnotes(result, (result.estimate(model, metric) for model in order for metric in writers)),
+            *cells.footnotes(result, rows),
         ],
     )
 

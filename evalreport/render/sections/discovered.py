@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from evalreport import numerals
 from evalreport.conditions import in_words
-from evalreport.render import cells, discoveries, words
+from evalreport.render import cells, losses, words
 from evalreport.render.blocks import Block, Cell, Code, Column, Fact, Facts, Table, Text
 from evalreport.render.sections.changes import broken_rows
 from evalreport.result import Discovered, Result, Search, SkipCause
-from evalreport.text import listed
+from evalreport.text import capital, listed
 
 PRINTED = 2  # findings whose broken rows are in the PDF
 DETAILED = 6
@@ -28,7 +28,7 @@ def blocks(result: Result) -> Iterator[Block]:
     if result.discovered:
         yield _overview(result, search)
     else:
-        yield Text(discoveries.nothing_found(result, search))
+        yield Text(losses.nothing_found(result, search))
     for place, found in enumerate(result.discovered[:DETAILED]):
         where = f"where {words.clip(in_words(found['conditions']), 160)}"
         if (changes := found["changes"]) and changes["worst"]:
@@ -42,7 +42,7 @@ def blocks(result: Result) -> Iterator[Block]:
 
 def _overview(result: Result, search: Search) -> Table:
     names, metric, units = words.short_names(result, 24), search["metric"], words.units(result)
-    write = numerals.digits(result.metrics[metric]["kind"], result.discovered)
+    write = losses.discovered_digits(result)
     lone, several = len(result.models) == 1, len(search["models"]) > 1
     with_changes = any(found["changes"] for found in result.discovered)
 
@@ -95,7 +95,7 @@ def _scope(result: Result, search: Search) -> Iterator[Fact]:
         yield Fact("Skipped", f"{'; '.join(skipped)}.")
     if search["metric"] != result.primary:
         label, primary = (words.term(result, metric) for metric in (search["metric"], result.primary))
-        yield Fact("Metric", f"{words.capital(label)}, since {primary} cannot be tested in a slice.")
+        yield Fact("Metric", f"{capital(label)}, since {primary} cannot be tested in a slice.")
     if 0 < len(search["models"]) < len(result.models) - 1:
         models = listed(words.quoted_names(result)[model] for model in search["models"])
         yield Fact("Models", f"Only the best {len(search['models'])} challengers: {models}.")

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from evalreport import numerals
 from evalreport.render import cells, theme, words
-from evalreport.render.addresses import address
+from evalreport.render.addresses import address, place_of
 from evalreport.render.blocks import Block, Cell, Column, Table, Text
+from evalreport.render.claims import two_rates
 from evalreport.render.priority import baseline_and_notable
 from evalreport.result import Estimate, Result, Slice
 from evalreport.text import listed
@@ -35,24 +36,21 @@ def blocks(result: Result) -> Iterator[Block]:
 
 def _gaps(result: Result, columns: Sequence[str], metrics: Sequence[str], models: Sequence[str]) -> Table:
     """Where the overall value is a mean over test sets, each set's own is shown, since only that has two groups."""
-    names, rows, shown = words.short_names(result, 20), [], list[Estimate]()
+    rows = []
     for metric in metrics:
         found = [row for row in result.estimate_rows if row["metric"] == metric and row["model"] in models]
         overall = [row for row in found if not row["slice"]]
         found = overall if any("between" in row for row in overall) else found
-        write = numerals.digits("share", found)
         for row in sorted(found, key=lambda row: models.index(row["model"])):
             label = words.label(result, metric).removesuffix(f" by {listed(columns)}") + words.scope(result, row)
-            comparison = result.comparison(row["model"], metric, row["slice"])
             rows.append(
                 [
                     Cell(label, words.direction(result, metric), view=address(row["model"], metric)),
-                    Cell(names[row["model"]], model=row["model"]),
-                    cells.estimate_cell(row, write, comparison),
+                    cells.marked_name(result, row["model"], 20),
+                    cells.estimate_cell(result, place_of(row), flagged=True),
                     *_two_groups(result, row),
                 ]
             )
-        shown += found
     hint = (
         "The selection ratio is the lowest group’s selection rate over the highest. A gap is the highest rate minus "
         "the lowest; the odds gap is the larger of those in recall and in false positive rate."
@@ -62,15 +60,15 @@ def _gaps(result: Result, columns: Sequence[str], metrics: Sequence[str], models
     heads = [Column("Measure", numeric=False), Column("Model", numeric=False), Column("Value")]
     heads += [Column("Lowest group", numeric=False), Column("Highest group", numeric=False)]
     title = f"Gaps by {words.clip(listed(columns), 80)}"
-    return Table(title, hint, heads, rows, printed=PRINTED, footnotes=cells.footnotes(result, shown))
+    return Table(title, hint, heads, rows, printed=PRINTED, footnotes=cells.footnotes(result, rows))
 
 
 def _two_groups(result: Result, estimate: Estimate) -> list[Cell]:
     if not (pair := estimate.get("between")):
         return [Cell(numerals.UNDEFINED)] * 2
     rate = words.term(result, pair["rate"])
-    ends = (pair["lowest"], pair["lowest_value"]), (pair["highest"], pair["highest_value"])
-    return [Cell(words.group_name(group), f"{rate} {cells.percent(value, 1)}") for group, value in ends]
+    ends = zip((pair["lowest"], pair["highest"]), two_rates(result, pair, estimate["slice"]), strict=True)
+    return [Cell(words.group_name(group), f"{rate} {value}") for group, value in ends]
 
 
 def _rates(result: Result, columns: Sequence[str], models: Sequence[str]) -> Table:
@@ -81,17 +79,14 @@ def _rates(result: Result, columns: Sequence[str], models: Sequence[str]) -> Tab
     gap = next(metric for metric, info in result.metrics.items() if info.get("groups") == list(columns))
     groups = [info for info in result.slices if with_columns(info["slice"])]
     places = [(info, model) for info in groups for model in models][:LISTED]
-    found = {rate: [result.estimate(model, rate, info["slice"]) for info, model in places] for rate in RATES}
-    writers, names = {rate: numerals.digits("share", found[rate]) for rate in RATES}, words.short_names(result, 20)
     rows = [
         [
             Cell(words.group_name(info["slice"]), words.counted(result, info["n"])),
-            Cell(names[model], model=model),
-            *(cells.estimate_cell(found[rate][at], writers[rate]) for rate in RATES),
+            cells.marked_name(result, model, 20),
+            *(cells.estimate_cell(result, (model, rate, info["slice"], None)) for rate in RATES),
         ]
-        for at, (info, model) in enumerate(places)
+        for info, model in places
     ]
-    estimates = (estimate for rate in RATES for estimate in found[rate])
     return Table(
         f"Rates by {words.clip(listed(columns), 80)}",
         " ".join(f"{words.label(result, rate)}: {words.lowered(words.meaning(result, rate))}" for rate in RATES),
@@ -103,5 +98,5 @@ def _rates(result: Result, columns: Sequence[str], models: Sequence[str]) -> Tab
         rows,
         printed=PRINTED,
         total=len(groups) * len(models),
-        footnotes=cells.footnotes(result, estimates) + ([cells.OTHER_MODELS] if len(result.models) > MODELS else []),
+        footnotes=cells.footnotes(result, rows) + ([cells.OTHER_MODELS] if len(result.models) > MODELS else []),
     )

@@ -1,8 +1,8 @@
 """Every gate, the worst first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from evalreport.render import gates, words
+from evalreport.render import cells, gates, words
 from evalreport.render.addresses import address_of
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.result import GateResult, Result
@@ -14,17 +14,16 @@ PASSES = 25  # after this many passed gates, the further ones tell a reader noth
 def blocks(result: Result) -> Iterator[Block]:
     if not result.gates:
         return
-    ordered, names = gates.worst_first(result), words.short_names(result, 26)
-    open_or_failed = [gate for gate in ordered if gate["outcome"] != "pass"]
-    passed = [gate for gate in ordered if gate["outcome"] == "pass"]
+    ordered = gates.worst_first(result)
+    open_or_failed = sum(gate["outcome"] != "pass" for gate in ordered)
     several = len({gate["model"] for gate in ordered}) > 1
     whose = "" if several else f" of {words.quoted_names(result)[ordered[0]['model']]}"
-    listed = [*open_or_failed, *passed[:PASSES]][:LISTED]
-    yield table(result, listed, len(ordered), f"Gates{whose}: {gates.tally(result)}", names if several else {})
+    listed = ordered[: min(open_or_failed + PASSES, LISTED)]
+    yield table(result, listed, len(ordered), f"Gates{whose}: {gates.tally(result)}", named=several)
 
 
-def table(result: Result, listed: Sequence[GateResult], total: int, title: str, names: Mapping[str, str]) -> Table:
-    """With the models' `names`, it has a column for them."""
+def table(result: Result, listed: Sequence[GateResult], total: int, title: str, named: bool = False) -> Table:
+    """If `named`, it has a column for the models."""
     rows = []
     for gate in listed:
         write, rule = gates.digits(result, gate), gates.rule(result, gate)
@@ -32,8 +31,8 @@ def table(result: Result, listed: Sequence[GateResult], total: int, title: str, 
             rule += ", by the estimate alone"
         rows.append(
             [
-                Cell(gates.subject(result, gate), rule, view=address_of(gate)),
-                *([Cell(names[gate["model"]], model=gate["model"])] if names else []),
+                Cell(words.subject(result, gate, 120), rule, view=address_of(gate)),
+                *([cells.marked_name(result, gate["model"], 26)] if named else []),
                 Cell(*gates.found(gate, write), value=gate["value"]),
                 Cell(write.change(gate["margin"]), value=gate["margin"]),
                 Cell(gates.outcome(gate), _remedy(result, gate), outcome=gate["outcome"]),
@@ -44,7 +43,7 @@ def table(result: Result, listed: Sequence[GateResult], total: int, title: str, 
         hint = f"A gate passes if its whole interval meets the limit and fails if none of it does. {hint}"
     columns = [
         Column("Gate", numeric=False),
-        *([Column("Model", numeric=False)] if names else []),
+        *([Column("Model", numeric=False)] if named else []),
         Column("Found", words.interval_name(result) if any(row[-3].note for row in rows) else ""),
         Column("Margin"),
         Column("Outcome", numeric=False),

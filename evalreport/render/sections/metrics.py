@@ -7,9 +7,9 @@ from math import ceil
 from evalreport.render import cells, words
 from evalreport.render.addresses import address
 from evalreport.render.blocks import Block, Cell, Column, Fact, Facts, Table
+from evalreport.render.digits import digits
 from evalreport.render.opening import overflow
 from evalreport.render.priority import best_first, table_order
-from evalreport.render.sections.side_by_side import TableLine, side_by_side
 from evalreport.result import Result
 
 PRINTED_MODELS, LISTED_MODELS = 12, 100
@@ -59,45 +59,38 @@ def _hint(result: Result) -> str:
 
 
 def _by_metric(result: Result, metrics: Sequence[str], title: str) -> Table:
-    models, guesses, lines = best_first(result), result.trivial["values"], []
+    models, lines = best_first(result), []
     for metric in metrics:
-        write, view = cells.metric_digits(result, metric), address(models[-1], metric)
-        name = Cell(
-            words.label(result, metric), words.gloss(result, metric), strong=metric == result.primary, view=view
-        )
-        guess = [cells.number_cell(guesses.get(metric), write)] if guesses else []
-        lines.append(TableLine([name, *guess], write, metric))
-    heads = [Column("Metric", numeric=False), *([Column(cells.GUESS)] if guesses else [])]
-    return side_by_side(result, title, _hint(result), heads, lines, models)
+        label, view = words.label(result, metric), address(models[-1], metric)
+        name = Cell(label, words.gloss(result, metric), strong=metric == result.primary, view=view)
+        lines.append(([name, *_guesses(result, [metric])], metric, None))
+    heads = [Column("Metric", numeric=False), *([Column(cells.GUESS)] if result.trivial["values"] else [])]
+    return cells.side_by_side(result, title, _hint(result), heads, lines, models)
+
+
+def _guesses(result: Result, metrics: Sequence[str]) -> list[Cell]:
+    """None if the task has no blind guess."""
+    values = result.trivial["values"]
+    return [cells.number_cell(values.get(metric), digits(result, metric)) for metric in metrics if values]
 
 
 def _by_model(result: Result, metrics: Sequence[str], title: str) -> Table:
-    values = result.trivial["values"]
-    trivial = [cells.number_cell(values.get(metric), cells.metric_digits(result, metric)) for metric in metrics]
-    guess = [[Cell(cells.GUESS), *trivial]] if values else []
-    estimates = (result.estimate(model["name"], metric) for model in result.models for metric in metrics)
+    guess = [[Cell(cells.GUESS), *guesses]] if (guesses := _guesses(result, metrics)) else []
+    rows = cells.model_rows(result, table_order(result, PRINTED_MODELS)[:LISTED_MODELS], metrics)
     return Table(
         title,
         _hint(result),
         _metric_columns(result, metrics),
-        [
-            *guess,
-            *cells.model_rows(result, table_order(result, PRINTED_MODELS)[:LISTED_MODELS], metrics),
-        ],
+        [*guess, *rows],
         printed=len(guess) + PRINTED_MODELS,
         total=len(guess) + len(result.models),
-        footnotes=cells.footnotes(result, estimates),
+        footnotes=cells.footnotes(result, rows),
     )
 
 
 def _changes(result: Result) -> Table:
-    names = words.short_names(result)
-    writers = {metric: cells.metric_digits(result, metric) for metric in result.shown}
     rows = [
-        [
-            cells.model_cell(result, model, names[model]),
-            *(cells.change_cell(result.comparison(model, metric), write) for metric, write in writers.items()),
-        ]
+        [cells.model_cell(result, model), *(cells.change_cell(result, (model, m, None, None)) for m in result.shown)]
         for model in best_first(result)[1:LISTED_MODELS]
     ]
     units = words.units(result)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalreport import numerals
 from evalreport.render import cells, words
 from evalreport.render.addresses import address
 from evalreport.render.blocks import Block, Cell, Column, Table
+from evalreport.render.digits import digits
 from evalreport.render.figures import figures
 from evalreport.render.priority import baseline_and_notable, focus, headline_metrics
-from evalreport.render.sections.side_by_side import MODELS, TableLine, side_by_side
 from evalreport.result import Result, SetInfo, Slice
+from evalreport.text import capital
 
 PRINTED_SETS = 60
 PRINTED_ROWS = 16  # of the tables of all metrics together; beyond that, only the primary's is printed
@@ -23,7 +23,7 @@ def blocks(result: Result) -> Iterator[Block]:
     metrics = list(dict.fromkeys([*headline_metrics(result), *result.shown]))
     yield _results(result, models, result.primary)
     yield from figures(result, "sets")
-    if contents := _contents(result, models[:MODELS]):
+    if contents := _contents(result, models[: cells.SIDE_BY_SIDE]):
         yield contents
     for place, metric in enumerate(metrics[1:], 2):
         table = _results(result, models, metric)
@@ -44,19 +44,17 @@ def _results(result: Result, models: list[str], metric: str) -> Table:
         for where, info in zip(result.set_slices, result.sets["sets"], strict=True)
     ]
     if result.is_mean_over_sets:
-        places.insert(
-            0, (None, Cell("Total" if result.metrics[metric]["kind"] == "count" else "Mean", strong=True), result.rows)
-        )
-    estimates = (result.estimate(model, metric, where) for where, _, _ in places for model in models[:MODELS])
-    write, main = numerals.digits(result.metrics[metric]["kind"], estimates), focus(result)
+        is_count = result.metrics[metric]["kind"] == "count"
+        places.insert(0, (None, Cell("Total" if is_count else "Mean", strong=True), result.rows))
+    main = focus(result)
     lines = [
-        TableLine([replace(name, view=address(main, metric, where)), cells.count_cell(size)], write, metric, where)
+        ([replace(name, view=address(main, metric, where)), cells.count_cell(size)], metric, where)
         for where, name, size in places
     ]
     title = f"{words.label(result, metric)} on every set"
     hint = _hint(result) if metric == result.primary else words.gloss(result, metric)
     heads = [Column("Set", numeric=False), cells.size_column(result)]
-    return replace(side_by_side(result, title, hint, heads, lines, models), printed=PRINTED_SETS)
+    return replace(cells.side_by_side(result, title, hint, heads, lines, models), printed=PRINTED_SETS)
 
 
 def _hint(result: Result) -> str:
@@ -75,7 +73,7 @@ def _contents(result: Result, models: list[str]) -> Table | None:
     columns: list[tuple[Column, list[Cell]]] = []
     if words.has_positive(result):
         shares = [Cell(cells.percent(info["classes"][1], sum(info["classes"]))) for info in infos]
-        columns.append((Column(words.capital(words.class_gaps(result)["cls"]), "share of the set"), shares))
+        columns.append((Column(capital(words.class_gaps(result)["cls"]), "share of the set"), shares))
     if any(left_out := [info["unlabelled"] + info["dropped"] for info in infos]):
         columns.append((Column("Left out"), list(map(cells.count_cell, left_out))))
     for model in (model for model in models if model not in result.thresholds):
@@ -83,8 +81,7 @@ def _contents(result: Result, models: list[str]) -> Table | None:
             columns.append((Column("Threshold", names[model]), [Cell(words.threshold(cut)) for cut in cuts]))
     for model in models:
         if any(shifts := [result.estimate(model, "psi", where) for where in result.set_slices]):
-            write = numerals.digits(result.metrics["psi"]["kind"], shifts)
-            written = [cells.number_cell(row["value"], write) if row else Cell("") for row in shifts]
+            written = [cells.number_cell(row["value"], digits(result, "psi")) if row else Cell("") for row in shifts]
             columns.append((Column("PSI", names[model], model=model), written))
     if not columns:
         return None

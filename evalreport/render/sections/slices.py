@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from evalreport import numerals
 from evalreport.render import cells, words
-from evalreport.render.addresses import address, address_of
+from evalreport.render.addresses import address, address_of, place_of
 from evalreport.render.blocks import Block, Cell, Column, Table, Text
 from evalreport.render.figures import figures
 from evalreport.render.priority import baseline_and_notable, failing_slices, focus, headline_metrics
-from evalreport.render.sections.side_by_side import MODELS, TableLine, side_by_side
 from evalreport.result import Comparison, Estimate, GateResult, Result, SliceInfo
 from evalreport.text import listed, plural
 
@@ -60,17 +58,16 @@ def _losses(result: Result, losses: Sequence[Comparison], title: str, hint: str)
     by_slice = [list(rows) for _, rows in groupby(losses, lambda row: (row["model"], row["slice"], row["class"]))]
     rows = []
     for row, *further in by_slice[:LISTED_WORSE]:
-        model, metric = row["model"], row["metric"]
-        write = cells.metric_digits(result, metric, row["slice"], row["class"])
-        pair = [result.estimate(name, metric, row["slice"], row["class"]) for name in (result.baseline, model)]
+        model, metric, where, cls = place = place_of(row)
+        pair = (cells.estimate_cell(result, (name, metric, where, cls)) for name in (result.baseline, model))
         also = f"also {listed((words.term(result, other['metric']) for other in further), 3)}" if further else ""
         rows.append(
             [
-                Cell(words.slice_name(row["slice"] or {}), _size(result, pair[1]), view=address_of(row)),
-                *([Cell(names[model], model=model)] if several else []),
-                Cell(words.label(result, metric) + words.scope(result, {**row, "slice": None}), also),
-                *(cells.number_cell(estimate["value"] if estimate else None, write) for estimate in pair),
-                cells.change_cell(row, write),
+                Cell(words.slice_name(where or {}), _size(result, result.estimate(*place)), view=address_of(row)),
+                *([cells.marked_name(result, model, 24)] if several else []),
+                Cell(words.subject(result, {**row, "slice": None}), also),
+                *(replace(cell, note="") for cell in pair),
+                cells.change_cell(result, place),
             ]
         )
     columns = [
@@ -91,29 +88,23 @@ def _one_slice(result: Result, row: Comparison | GateResult) -> Table:
     models, lines = list(dict.fromkeys([result.baseline, model])), []
     for metric in dict.fromkeys([row["metric"], *result.shown]):
         if any(result.estimate(name, metric, where) for name in models):
-            name = Cell(
-                words.label(result, metric), words.direction(result, metric), view=address(model, metric, where)
-            )
-            lines.append(TableLine([name], cells.metric_digits(result, metric, where), metric, where))
-    title = words.quoted_names(result)[model] + words.scope(result, {"slice": where, "class": None})
+            label, view = words.label(result, metric), address(model, metric, where)
+            lines.append(([Cell(label, words.direction(result, metric), view=view)], metric, where))
+    title = words.quoted_names(result)[model] + words.scope(result, {"slice": where})
     hint = "Which metrics moved in this slice shows what kind of mistake is made there."
-    return side_by_side(result, title, hint, [Column("Metric", numeric=False)], lines, models)
+    return cells.side_by_side(result, title, hint, [Column("Metric", numeric=False)], lines, models)
 
 
 def _all_slices(result: Result, metric: str) -> Table:
-    main, infos, lines = focus(result), result.true_slices[:LISTED], []
-    models = baseline_and_notable(result)
-    estimates = (result.estimate(model, metric, info["slice"]) for info in infos for model in models[:MODELS])
-    write = numerals.digits(result.metrics[metric]["kind"], estimates)
-    for info in infos:
-        name = Cell(
-            words.slice_name(info["slice"]), ", ".join(remarks(info)), view=address(main, metric, info["slice"])
-        )
-        lines.append(TableLine([name, cells.count_cell(info["n"])], write, metric, info["slice"]))
+    main, models, lines = focus(result), baseline_and_notable(result), []
+    for info in result.true_slices[:LISTED]:
+        where = info["slice"]
+        name = Cell(words.slice_name(where), ", ".join(remarks(info)), view=address(main, metric, where))
+        lines.append(([name, cells.count_cell(info["n"])], metric, where))
     title = f"{words.label(result, metric)} in every slice"
     hint = (
         "A good total can hide a group that is served badly; in a small slice, trust the interval more than the value."
     )
     heads = [Column("Slice", numeric=False), cells.size_column(result)]
-    table = side_by_side(result, title, hint, heads, lines, models, with_change=False)
+    table = cells.side_by_side(result, title, hint, heads, lines, models, with_change=False)
     return replace(table, total=len(result.true_slices))

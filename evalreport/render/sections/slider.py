@@ -1,7 +1,6 @@
 """The threshold slider: what each model's confusion matrix reads at each threshold that the run computed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import inf
 
 from evalreport import numerals
@@ -21,15 +20,6 @@ _BY_THRESHOLD = ("threshold", "cost")
 _CURVE_AXES = {"roc": ("fpr", "recall"), "precision_recall": ("recall", "precision")}
 
 Values = Mapping[str, float | None]
-
-
-def rate_digits(result: Result) -> dict[str, Digits]:
-    """A share has a decimal here, whatever its interval: a recall of 98.6% must not read as 99%."""
-    writers = {metric: cells.metric_digits(result, metric) for metric in RATES if metric in result.metrics}
-    return {
-        metric: replace(write, decimals=max(write.decimals, 1)) if write.exponent == numerals.PERCENT else write
-        for metric, write in writers.items()
-    }
 
 
 def in_full(threshold: float) -> str:
@@ -54,6 +44,8 @@ def matrix_texts(values: Values, writers: Mapping[str, Digits]) -> dict[str, str
 def sliders(result: Result, writers: Mapping[str, Digits], panels: Sequence[Panel]) -> Iterator[Slider]:
     """One for all models with probabilities, and one for each model whose scores have a scale of their own."""
     featured, names = theme.featured(result), words.quoted_names(result)
+    # A target such as a recall of 98.6% must not read as 99%, whatever the interval.
+    writers = {m: write.showing(0.001, 1) if m != "cost" else write for m, write in writers.items()}
     scales: dict[tuple[float, ...], list[Sweep]] = {}
     for sweep in result.charts.get("sweeps", []):
         if sweep["model"] in featured and len(sweep["thresholds"]) > 1 and sweep["values"]:
@@ -96,8 +88,7 @@ def _track(result: Result, sweep: Sweep, name: str, writers: Mapping[str, Digits
 
 def _best(result: Result, metric: str, steps: Sequence[Values]) -> int:
     known = {at: value for at, step in enumerate(steps) if (value := step[metric]) is not None}
-    best = max if result.metrics[metric]["direction"] == "higher" else min
-    return best(known, key=known.__getitem__, default=0)
+    return min(known, key=lambda at: theme.turned(known[at], result.metrics[metric]["direction"]), default=0)
 
 
 def _pointers(panel: Panel, model: str, thresholds: Sequence[float], steps: Sequence[Values]) -> Iterator[Pointer]:

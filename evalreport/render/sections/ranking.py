@@ -6,6 +6,7 @@ from statistics import fmean, stdev
 from evalreport.numerals import Digits
 from evalreport.render import cells, words
 from evalreport.render.blocks import Block, Cell, Column, Table, Text
+from evalreport.render.digits import digits
 from evalreport.render.figures import figures
 from evalreport.render.priority import best_first
 from evalreport.result import Result
@@ -26,7 +27,7 @@ def blocks(result: Result) -> Iterator[Block]:
 
 
 def _trainings(result: Result) -> Table:
-    write, found = cells.metric_digits(result, result.primary), {}
+    write, found = digits(result, result.primary), {}
     for row in result.repeats:
         values = [value for value in row["values"] if value is not None]
         if row["metric"] == result.primary and len(values) > 1:
@@ -38,11 +39,11 @@ def _trainings(result: Result) -> Table:
 
 
 def _folds(result: Result, column: str) -> Table:
-    write = cells.metric_digits(result, result.primary)
+    write = digits(result, result.primary)
     found = {
         row["model"]: [
             cells.count_cell(row["folds"]),
-            cells.estimate_cell(result.estimate(row["model"], result.primary), write),
+            cells.estimate_cell(result, (row["model"], result.primary, None, None)),
             cells.number_cell(row["mean"], write),
             _spread(row["sd"], write),
         ]
@@ -60,12 +61,11 @@ def _spread(deviation: float | None, write: Digits) -> Cell:
 
 
 def _table(result: Result, over: str, hint: str, heads: Sequence[str], found: Mapping[str, list[Cell]]) -> Table:
-    names, models = words.short_names(result), [model for model in best_first(result) if model in found]
     return Table(
         f"{words.label(result, result.primary)} over {over}",
         hint,
         [Column("Model", numeric=False), *map(Column, heads)],
-        [[cells.model_cell(result, model, names[model]), *found[model]] for model in models],
+        [[cells.model_cell(result, model), *found[model]] for model in best_first(result) if model in found],
         printed=PRINTED,
         rest="result.json",
     )
