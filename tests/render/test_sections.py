@@ -1,5 +1,7 @@
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 
 import evalreport
 from evalreport.render.blocks import Table
+from evalreport.render.opening import opening
 from evalreport.render.sections import SECTIONS
 from tests.made_up import evaluate
 from tests.render.reports import binary, binary_frame, blocked, multiclass, stores
@@ -128,3 +131,25 @@ def test_the_spread_of_a_percentage_over_trainings_is_in_points():
     keys = {"columns": {"repeat": "seed"}, "primary": "accuracy"}
     (row,) = tables(evaluate("multiclass", {"only": pd.concat(seeds)}, **keys), "ranking")[0].rows
     assert [cell.text for cell in row[1:]] == ["3", "80%", "10\u00a0pts", "70%", "90%"]
+
+
+@pytest.mark.parametrize("name", ["credit_review", "spam_filter", "digits"])
+def test_a_value_reads_the_same_in_every_table_and_on_page_1(name):
+    result = evalreport.evaluate(Path(__file__).parents[2] / f"config/{name}.yaml")
+    first, texts = opening(result), defaultdict(list)
+    for table in [first.table, *(table for section in SECTIONS for table in tables(result, section))]:
+        for cell in (cell for row in table.rows for cell in row if cell.place):
+            model, metric, where, cls = cell.place
+            texts[model, metric, None if where == {"sample": "test"} else where and str(where), cls].append(cell.text)
+    assert sum(len(found) > 1 for found in texts.values()) >= 8
+    assert {place: found for place, found in texts.items() if len(set(found)) > 1} == {}
+    told = parse_qs(first.view)["metric"][0]
+    assert all(texts[model["name"], told, None, None][0] in first.reason for model in result.models)
+
+
+def test_a_method_is_named_whole_beside_its_metrics():
+    rows = [row | {"method": "one, with another"} if row["metric"] == "f1" else row for row in blocked().estimate_rows]
+    (block,) = SECTIONS["method"][1](replace(blocked(), estimate_rows=rows))
+    facts = {fact.label: fact.text for fact in block.facts}
+    assert "F1: one, with another." in facts["Interval methods"]
+    assert "Accuracy: McNemar." in facts["Tests"]

@@ -43,7 +43,7 @@ def test_all_faults_come_at_once_with_their_places(tmp_path):
         load_style(report, lambda *keys: f"at {keys[1]}")
     lines = str(caught.value).splitlines()
     assert [line.split(":")[0] for line in lines] == ["at logo", "at colour", "at sections", "at templates"]
-    assert "Did you mean 'slices'?" in lines[2]
+    assert 'Did you mean "slices"?' in lines[2]
 
 
 def test_every_section_is_accepted_and_documented():
