@@ -15,8 +15,9 @@ from evalreport.render.formats import DEFAULT_FORMATS, format_names, out_folder
 from evalreport.result import Discovered, Result
 from evalreport.spellings import folded
 from evalreport.store.folder import open_folder
+from evalreport.store.loading import load_result, locate_result
 from evalreport.store.names import open_runs
-from evalreport.store.runs import StoredRuns, load_result, locate_result
+from evalreport.store.runs import StoredRuns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,7 @@ def write(result: Result, out: AnyPath | None = None, formats: str | Iterable[st
     Args:
         result: What `evaluate` or `load` returned.
         out: The folder, or a URL such as s3://bucket/churn. By default the config's; a loaded result needs one.
-        formats: Some of html, pdf, json, csv, md, junit and xlsx. By default the config's. A run always has json.
+        formats: Of html, pdf, json, csv, md, junit, xlsx and png. By default the config's. A run always has json.
 
     Raises:
         RunError: The folder cannot be written to. Or the PDF or MLflow failed, and the rest has been written.

@@ -86,7 +86,7 @@ def run_config(
 
 def render(path: str, out: Folder | None, formats: list[str] | None, quiet: bool) -> int:
     from evalreport.pipeline import rebuild
-    from evalreport.store.runs import load_result, locate_result
+    from evalreport.store.loading import load_result, locate_result
 
     file = locate_result(open_folder(path))
     folder = out or file.parent
@@ -107,7 +107,7 @@ def render(path: str, out: Folder | None, formats: list[str] | None, quiet: bool
 
 def _of_another_run(result: Result, folder: Folder, formats: Sequence[str]) -> list[str]:
     """The files that writing these formats would leave in place, with what may be another verdict."""
-    from evalreport.store.runs import load_result
+    from evalreport.store.loading import load_result
 
     with suppress(InputError):
         if RESULT in (there := folder.entries()) and load_result(folder / RESULT).provenance != result.provenance:

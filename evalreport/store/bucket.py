@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from evalreport.errors import EvalReportError, InputError, RunError
 from evalreport.files.remote import connect, package_for, shown
@@ -37,8 +37,9 @@ class Bucket(Folder):
     def identity(self) -> str:
         return str(self)
 
-    def connect(self) -> None:
-        self.parallel_reads = 16 if self._system.async_impl else 1
+    @property
+    def parallel_reads(self) -> int:
+        return 16 if self._system.async_impl else 1
 
     def entries(self, under: str = "") -> dict[str, Entry]:
         return self._listed(under, deep=False)
@@ -55,7 +56,7 @@ class Bucket(Folder):
                 found[folder] |= {name: entry} if name in names else {}
         return dict(found)
 
-    def open(self, path: str) -> IO[bytes]:
+    def open(self, path: str) -> io.BytesIO:
         with self._explained("read", missing_ok=True):
             return io.BytesIO(self._system.cat_file(self._key(path)))
 

@@ -10,8 +10,8 @@ import os
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
 
 from evalreport.errors import RunError
 from evalreport.store.folder import WORK, Entry, Folder
@@ -33,9 +33,6 @@ class Disk(Folder):
     @property
     def identity(self) -> str:
         return str(self.path.resolve()).casefold()
-
-    def connect(self) -> None:
-        pass
 
     def entries(self, under: str = "") -> dict[str, Entry]:
         try:
@@ -81,7 +78,7 @@ class Disk(Folder):
                     files[name] = Entry("file")
         return found
 
-    def open(self, path: str) -> IO[bytes]:
+    def open(self, path: str) -> BufferedReader:
         return (self.path / path).open("rb")
 
     @contextmanager

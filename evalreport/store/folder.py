@@ -6,10 +6,11 @@ import hashlib
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from evalreport.errors import InputError
 
@@ -26,7 +27,6 @@ class Folder(ABC):
     """Paths start at the folder and use "/". What is not there lists as empty, and reading it is FileNotFoundError."""
 
     address: Path | str  # a URL is without its secrets
-    parallel_reads = 1
 
     def __str__(self) -> str:
         return str(self.address)
@@ -39,6 +39,10 @@ class Folder(ABC):
         return Path(self.address).name
 
     @property
+    def parallel_reads(self) -> int:
+        return 1
+
+    @property
     @abstractmethod
     def parent(self) -> Folder: ...
 
@@ -46,10 +50,6 @@ class Folder(ABC):
     @abstractmethod
     def identity(self) -> str:
         """The same for two spellings of one place."""
-
-    @abstractmethod
-    def connect(self) -> None:
-        """Fail now if this machine cannot use such an address."""
 
     @abstractmethod
     def entries(self, under: str = "") -> dict[str, Entry]:
@@ -64,7 +64,7 @@ class Folder(ABC):
         """For each folder in a folder, those of the named files that it holds."""
 
     @abstractmethod
-    def open(self, path: str) -> IO[bytes]: ...
+    def open(self, path: str) -> BufferedReader | BytesIO: ...
 
     @abstractmethod
     def turn(self) -> AbstractContextManager[Path]:
@@ -90,26 +90,31 @@ class Folder(ABC):
             return file.read()
 
     def digest(self, path: str) -> str:
-        md5 = new_digest()
         with self.open(path) as file:
-            while piece := file.read(1 << 23):
-                md5.update(piece)
-        return md5.hexdigest()
+            return hashlib.file_digest(file, _md5).hexdigest()
 
 
-def new_digest(content: bytes = b"") -> hashlib._Hash:
+def _md5(content: bytes = b"") -> hashlib._Hash:
     """MD5, since S3 lists it with each object, which saves a download. It guards against accidents, not forgery."""
     return hashlib.md5(content, usedforsecurity=False)
 
 
 def digest(content: bytes) -> str:
-    return new_digest(content).hexdigest()
+    return _md5(content).hexdigest()
 
 
-def open_folder(address: str | os.PathLike[str] | Folder) -> Folder:
+def stage_file(path: Path, parts: Iterable[bytes]) -> Path:
+    """A file is made in full on a local disk before it is put in its place."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.writelines(parts)
+        file.flush()
+        os.fsync(file.fileno())  # else a power cut could keep the rename and lose the content
+    return path
+
+
+def open_folder(address: str | os.PathLike[str]) -> Folder:
     """A path or an fsspec URL. Nothing is touched yet."""
-    if isinstance(address, Folder):
-        return address
     text = os.fspath(address).removeprefix("file://")
     if re.match(r"\s*(\w+::)*[a-zA-Z][\w+.-]+://", text):
         from evalreport.store.bucket import Bucket

@@ -12,8 +12,7 @@ from typing import Any
 from evalreport.errors import RunError
 from evalreport.files.mlflow_client import mlflow_client
 from evalreport.result import Result, slice_text
-from evalreport.store.folder import Folder
-from evalreport.store.staging import stage_file
+from evalreport.store.folder import Folder, stage_file
 from evalreport.summary import moment
 
 # MLflow takes names of up to 250 characters from a small alphabet, which it treats as paths, and values of up to 6,000.

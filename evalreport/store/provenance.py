@@ -1,8 +1,8 @@
 """When a run was made, from what, and with which software."""
 
 import os
-import platform
 import subprocess
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -43,7 +43,7 @@ def _versions() -> dict[str, str]:
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
-    return versions | {"python": platform.python_version()}
+    return versions | {"python": sys.version.split()[0]}
 
 
 def _commit(folder: Path) -> str | None:

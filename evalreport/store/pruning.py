@@ -6,11 +6,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from evalreport.errors import RunError
-from evalreport.store.folder import WORK, Entry, Folder
+from evalreport.store.folder import WORK, Entry, Folder, stage_file
 from evalreport.store.layout import RUN_ID, RUNS, SUMMARY, UNFINISHED, run_id
-from evalreport.store.ownership import Receipts
+from evalreport.store.receipts import Receipts
 from evalreport.store.runs import RunRecord, StoredRuns, read_record
-from evalreport.store.staging import stage_file
 from evalreport.summary import RunSummary, has_period, is_future, moment, replaced_runs
 
 _DAY = timedelta(days=1)
@@ -51,7 +50,7 @@ def _delete(folder: Folder, name: str, stage: Path) -> None:
     if record.get("id") != name:
         return
     # `render` may have added formats to it.
-    added = Receipts.of(folder / run).entries if any(path.startswith(f"{WORK}/") for path in files) else []
+    added = Receipts(folder / run).entries if any(path.startswith(f"{WORK}/") for path in files) else []
     recorded = {*record.get("digests", {}).items(), *added}
     marks = files.keys() & {SUMMARY, UNFINISHED}
     ours = [path for path, entry in files.items() if _is_ours(folder / run, path, entry, record, recorded)]

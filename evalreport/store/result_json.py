@@ -19,6 +19,12 @@ _UNSAVED = ("templates", "changed_rows")
 _SAVED = {_KEYS.get(f.name, f.name): f for f in fields(Result) if f.name not in _UNSAVED}
 
 
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    """Built when it is first needed, since that takes longer than most checks."""
+    return TypeAdapter(kind)
+
+
 def strict_json(value: object) -> bytes:
     """JSON in which NaN and infinity are null."""
     return to_json(value, inf_nan_mode="null", fallback=lambda number: number.item())
@@ -64,7 +70,7 @@ def parse(content: bytes, name: str) -> Result:
             advice="It was written by a newer version: upgrade evalreport.",
         )
     try:
-        _adapter().validate_python(saved, strict=True)
+        adapter(_saved_type()).validate_python(saved, strict=True)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
@@ -95,11 +101,11 @@ def _inconsistent(saved: dict[str, Any]) -> str | None:
 
 
 @cache
-def _adapter() -> TypeAdapter[dict[str, Any]]:
+def _saved_type() -> Any:
     # The unsaved fields name types that are not imported.
     hints = get_type_hints(Result, localns={"pa": SimpleNamespace(Table=object)})
     keys = {
         key: hints[f.name] if f.default is MISSING and f.default_factory is MISSING else NotRequired[hints[f.name]]
         for key, f in _SAVED.items()
     }
-    return TypeAdapter(TypedDict("Saved", keys))  # type: ignore[operator]
+    return TypedDict("Saved", keys)  # type: ignore[operator]

@@ -6,31 +6,23 @@ remembers what was found, so that a thousand runs cost one listing and one read.
 
 import gzip
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
-from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from evalreport.errors import InputError, RunError
+from evalreport.errors import InputError
 from evalreport.masking import masked_facts
 from evalreport.result import Result
 from evalreport.store import result_json
-from evalreport.store.changed_rows import read_changed_rows
-from evalreport.store.disk import Disk
 from evalreport.store.folder import WORK, Entry, Folder, digest
-from evalreport.store.layout import CHANGED_ROWS, RESULT, RUN_ID, RUNS, SUMMARY, UNFINISHED, run_id
-from evalreport.store.ownership import Receipts
+from evalreport.store.layout import RESULT, RUN_ID, RUNS, SUMMARY, UNFINISHED, run_id
+from evalreport.store.result_json import adapter
 from evalreport.summary import DamagedRun, RunSummary, moment, summarise
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
 CATALOGUE = f"{WORK}/catalogue.json.gz"
+ALTERED = "{} was changed after the run was stored, as its checksum shows."
 
 
 class RunRecord(TypedDict, total=False):
@@ -51,20 +43,17 @@ class _Checked(TypedDict):
     stamps: dict[str, str]
 
 
-_RECORD, _SUMMARY, _CATALOGUE = TypeAdapter(RunRecord), TypeAdapter(RunSummary), TypeAdapter(dict[str, _Checked])
-
-
 class StoredRuns:
     def __init__(self, folder: Folder, thorough: bool = False) -> None:
         """`thorough` also checks the results that seem untouched."""
-        folder.connect()
         self.folder = folder
         self.unfinished: set[str] = set()
         self._damaged: dict[str, DamagedRun] = {}
         self._whole: dict[str, _Checked] = {}
         self._catalogue: dict[str, _Checked] = {}
         with suppress(OSError, EOFError, ValueError, zlib.error):
-            self._catalogue = _CATALOGUE.validate_json(gzip.decompress(folder.read(CATALOGUE)))
+            saved = gzip.decompress(folder.read(CATALOGUE))
+            self._catalogue = adapter(dict[str, _Checked]).validate_json(saved)
         if thorough:
             self._catalogue = {name: {**checked, "stamps": {}} for name, checked in self._catalogue.items()}
         listing = folder.inside_each(RUNS, (SUMMARY, RESULT, UNFINISHED))
@@ -95,7 +84,7 @@ class StoredRuns:
         except OSError as error:
             raise InputError(f"{RESULT}: {error.strerror or 'it is gone'}.") from None
         if digest(content) != self._whole[name]["digests"][RESULT]:
-            raise InputError(_altered(RESULT))
+            raise InputError(ALTERED.format(RESULT))
         return result_json.parse(content, RESULT)
 
     def refresh(self) -> bool:
@@ -162,48 +151,10 @@ class StoredRuns:
 def read_record(saved: bytes) -> RunRecord:
     """Empty unless it is a `run.json` of ours."""
     with suppress(ValueError):
-        if (record := _RECORD.validate_json(saved)).keys() >= {"id", "files", "result_crc32"}:
+        record: RunRecord = adapter(RunRecord).validate_json(saved)
+        if record.keys() >= {"id", "files", "result_crc32"}:
             return record
     return {}
-
-
-def locate_result(place: Folder) -> Folder:
-    """The address of a saved result, given that or its folder's."""
-    is_file = not place.path.is_dir() if isinstance(place, Disk) else place.name.lower().endswith(".json")
-    return place if is_file else place / RESULT
-
-
-def load_result(place: Folder) -> Result:
-    """A saved result. That of a stored run, and its copy at the top of a folder, must be as they were written."""
-    folder, file, name, saved = place.parent, place.name, str(place), b""
-    try:
-        content = folder.read(file)
-    except OSError as error:
-        raise InputError(
-            f"{name}: {error.strerror or 'No such file'}. Name the result.json that a run wrote."
-        ) from None
-    result, written = result_json.parse(content, name), set[str]()
-    with suppress(OSError):
-        saved = folder.read(SUMMARY) if file == RESULT else b""
-    with suppress(OSError, RunError):  # a file may be readable where its folder cannot be listed
-        written = {known for path, known in Receipts.of(folder).entries if path == file}
-    if _is_altered(content, read_record(saved)) or (written and digest(content) not in written):
-        raise InputError(f"{_altered(name)} Restore it, or run the config again.")
-    return replace(result, changed_rows=partial(_changed_rows, folder, digest(content)))
-
-
-def _changed_rows(folder: Folder, result_digest: str) -> Iterator["pa.Table"]:
-    """Those of the run that wrote this result, in `folder` or among its runs. None if they are gone or altered."""
-    with suppress(OSError, RunError):
-        if SUMMARY not in folder.entries():
-            runs = [run for run in StoredRuns(folder).runs if run["digests"].get(RESULT) == result_digest]
-            if not runs:
-                return
-            folder = folder / RUNS / runs[-1]["id"]
-        digests = read_record(folder.read(SUMMARY)).get("digests", {})
-        content = folder.read(CHANGED_ROWS)
-        if (digests.get(RESULT), digests.get(CHANGED_ROWS)) == (result_digest, digest(content)):
-            yield from read_changed_rows(content)
 
 
 def _is_run(files: Mapping[str, Entry]) -> bool:
@@ -219,14 +170,14 @@ def _untouched(checked: _Checked, files: Mapping[str, Entry]) -> bool:
 def _summary(content: bytes, saved: bytes) -> RunSummary:
     """run.json only saves time. The result has the last word on what the run found."""
     record = read_record(saved)
-    altered = _is_altered(content, record)
+    altered = is_altered(content, record)
     with suppress(ValueError):
-        summary = _SUMMARY.validate_json(saved)
+        summary: RunSummary = adapter(RunSummary).validate_json(saved)
         if not altered and result_json.holds(content, verdict=summary["verdict"], period=summary["period"]):
             return summary
     result = result_json.parse(content, RESULT)
     if altered:
-        raise InputError(_altered(RESULT))
+        raise InputError(ALTERED.format(RESULT))
     record.pop("period", None)
     summary = summarise(result)
     # An earlier version may have left secrets in the facts.
@@ -234,9 +185,5 @@ def _summary(content: bytes, saved: bytes) -> RunSummary:
     return {**summary, "models": facts, "files": {RESULT: len(content)}, **record}
 
 
-def _is_altered(content: bytes, record: RunRecord) -> bool:
+def is_altered(content: bytes, record: RunRecord) -> bool:
     return bool(record) and zlib.crc32(content) != record["result_crc32"]
-
-
-def _altered(name: str) -> str:
-    return f"{name} was changed after the run was stored, as its checksum shows."

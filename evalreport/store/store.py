@@ -6,14 +6,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evalreport.errors import InputError, RunError
-from evalreport.store.folder import Folder, new_digest
+from evalreport.store.disk import Disk
+from evalreport.store.folder import Folder, stage_file
 from evalreport.store.layout import RESULT, RUNS, SUMMARY, UNFINISHED, next_id
-from evalreport.store.ownership import top_files
 from evalreport.store.pruning import prune, surplus
-from evalreport.store.publishing import Publication
+from evalreport.store.publishing import Publication, top_files
 from evalreport.store.result_json import strict_json
 from evalreport.store.runs import CATALOGUE, StoredRuns, read_record
-from evalreport.store.staging import stage_file
 from evalreport.summary import DamagedRun, RunSummary
 
 IndexPage = Callable[[Sequence[RunSummary], Sequence[DamagedRun]], str]
@@ -46,8 +45,7 @@ def add_run(
             run = _stage_run(stage / "run", {**summary, "id": next_id(stored.names)}, files, details)
             stored.note(run, (stage / "run" / SUMMARY).read_bytes())
             going = surplus(stored.own_runs, run, keep)
-            top.stage(stage, index([each for each in stored.runs if each["id"] not in going], stored.damaged))
-            top.announce()
+            top.prepare(stage, index([each for each in stored.runs if each["id"] not in going], stored.damaged))
             _commit(folder, stage / "run", run)
 
             problems = top.publish(alone=True)
@@ -73,8 +71,7 @@ def put_files(folder: Folder, files: Mapping[str, bytes], index: str | None = No
                     )
         top = Publication(folder, files, StoredRuns(folder).runs if RUNS in there else []).unobstructed()
         with folder.turn() as stage:
-            top.stage(stage, index)
-            top.announce()
+            top.prepare(stage, index)
             return top.publish(alone=False)
 
 
@@ -92,20 +89,12 @@ def _explained(folder: Folder) -> Iterator[None]:
 def _stage_run(
     stage: Path, summary: RunSummary, files: Mapping[str, bytes], details: Mapping[str, Iterable[bytes]]
 ) -> RunSummary:
-    sizes, digests = {}, {}
-    for path, parts in ({path: [content] for path, content in files.items()} | dict(details)).items():
-        md5 = new_digest()
-        sizes[path] = stage_file(stage / path, _passing(parts, md5.update)).stat().st_size
-        digests[path] = md5.hexdigest()
+    contents = {path: [content] for path, content in files.items()} | dict(details)
+    sizes = {path: stage_file(stage / path, parts).stat().st_size for path, parts in contents.items()}
+    digests = {path: Disk(stage).digest(path) for path in contents}
     run: RunSummary = {**summary, "files": sizes, "digests": digests, "result_crc32": zlib.crc32(files[RESULT])}
     stage_file(stage / SUMMARY, [strict_json(run), b"\n"])
     return run
-
-
-def _passing(parts: Iterable[bytes], look: Callable[[bytes], None]) -> Iterator[bytes]:
-    for part in parts:
-        look(part)
-        yield part
 
 
 def _commit(folder: Folder, staged: Path, run: RunSummary) -> None:
@@ -138,7 +127,6 @@ def _catch_up(
         except FileNotFoundError:  # a still newer run has pruned it
             continue
         top = Publication(folder, files, stored.runs)
-        top.stage(stage, index(stored.runs, stored.damaged))
-        top.announce()
+        top.prepare(stage, index(stored.runs, stored.damaged))
         problems = top.publish(alone=True)
     return problems

@@ -186,7 +186,9 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_run_works(tmp_path):
         assert saved(folder / "runs" / kept.name) == saved(kept)
         top = {file.name: file.read_bytes() for file in folder.glob("[!.]*.*") if file.name != "index.html"}
         own = [{file.name: file.read_bytes() for file in run.iterdir()} for run in run_folders(folder)]
-        assert "result.json" in top and any(top.items() <= files.items() for files in own)  # all are of one run
+        assert top.keys() >= {"result.json", "metrics.csv"}  # which both runs write
+        if top["result.json"] != (kept / "result.json").read_bytes():  # then all are the new run's
+            assert top.keys() == {"result.json", "metrics.csv", "summary.md"} and top.items() <= own[-1].items()
         assert night(folder, 9).result.history is None  # nothing damaged, and no run before that period
         assert {file.name for file in folder.iterdir() if file.is_file()} == {"result.json", "index.html"}
         assert sorted(file.name[:7] for file in (folder / ".evalreport").iterdir()) == ["catalog", "lock", "written"]
