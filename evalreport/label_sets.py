@@ -31,7 +31,7 @@ def as_sets(rows: Array, classes: Array, count: int) -> Array:
 def members(answers: Array) -> tuple[Array, Array]:
     """Each pair of a row and one of its classes, in order."""
     if not is_sets(answers):
-        rows, classes = np.nonzero(answers)
+        rows, classes = np.divmod(np.flatnonzero(answers), answers.shape[1])  # several times faster than np.nonzero
         return rows, classes
     sets = answers.tolist()
     sizes = np.fromiter(map(len, sets), np.intp, len(sets)) // _POSITION.itemsize

@@ -6,10 +6,10 @@ out would do, without ranking the rest again.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from evalreport.metrics.lazy import lazy
 from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import Ranked, RankHistogram
 from evalreport.metrics.sorting import Side
@@ -25,7 +25,7 @@ class _Stretch:
     histogram: RankHistogram
     cuts: slice
 
-    @cached_property
+    @lazy
     def flagged(self) -> Array:
         flagged: Array = self.histogram.sides[0] - self.histogram.below[self.cuts]
         flagged += self.histogram.found[self.cuts]
@@ -43,13 +43,18 @@ class _Stretch:
         beaten /= 2 * self.histogram.sides[0]
         return beaten
 
+    @property
+    def beating(self) -> Array:
+        """The share of positives on or above each cut, and above the last."""
+        found, start, count = self.histogram.found, self.cuts.start, len(self.histogram.hits[self.cuts]) + 1
+        return np.append(found[start : start + count] / found[0], 0)[:count]
+
     def widest_gaps(self) -> list[tuple[float, int, bool]]:
         """Recall − FPR at its highest and lowest: the gap, its cut, and whether the threshold lies just above."""
         histogram, cuts = self.histogram, self.cuts
-        at = histogram.found[cuts] / histogram.found[0] + histogram.below[cuts] / histogram.sides[0]
-        above = (histogram.found[cuts] - histogram.hits[cuts]) / histogram.found[0] + histogram.up_to[
-            cuts
-        ] / histogram.sides[0]
+        found, positives, negatives = histogram.found[cuts], histogram.found[0], histogram.sides[0]
+        at = found / positives + histogram.below[cuts] / negatives
+        above = (found - histogram.hits[cuts]) / positives + histogram.up_to[cuts] / negatives
         top, bottom = int(at.argmax()), int(above.argmin())
         return [(at[top] - 1, cuts.start + top, False), (above[bottom] - 1, cuts.start + bottom, True)]
 
@@ -59,68 +64,61 @@ class Curve:
     """Of a rank histogram that holds both kinds of row."""
 
     histogram: RankHistogram
+    with_ks: bool = True
 
     def _stretches(self) -> Iterator[_Stretch]:
         cuts = len(self.histogram.hits)
         step = max(STRETCH * cuts // int(self.histogram.counts.sum()), STRETCH // 16) + 1
         return (_Stretch(self.histogram, slice(at, at + step)) for at in range(0, cuts, step))
 
-    @cached_property
+    @lazy
     def _widest_gap(self) -> tuple[float, int, bool]:
         return max((gap for stretch in self._stretches() for gap in stretch.widest_gaps()), key=lambda gap: abs(gap[0]))
 
-    @cached_property
+    @lazy
     def values(self) -> dict[str, float]:
         sums = np.zeros(3)
         for stretch in self._stretches():
             hits = self.histogram.hits[stretch.cuts]
             sums += (hits * stretch.beaten).sum(), (hits * stretch.precision).sum(), hits.sum()
         auc, precision, _ = (sums / sums[2]).tolist()
-        return {"roc_auc": auc, "average_precision": precision, "ks": float(abs(self._widest_gap[0]))}
+        ks = {"ks": float(abs(self._widest_gap[0]))} if self.with_ks else {}
+        return {"roc_auc": auc, "average_precision": precision} | ks
 
-    def outranked(self, ranked: Ranked, first_cut: int = 0) -> Array:
-        """For each negative row, the share of positives that beat it, a tie counting half."""
-        count, found = len(ranked.first) + 1, self.histogram.found
-        beating = np.append(found[first_cut : first_cut + count] / found[0], 0)[:count]
-        strictly = ranked.of_negatives(beating, past_ties=True)
-        if ranked.above is ranked.not_below:
-            return strictly
-        halfway: Array = (strictly + ranked.of_negatives(beating, past_ties=False)) / 2
-        return halfway
+    def outranked(self, ranked: Ranked) -> Iterator[tuple[Ranked, Array]]:
+        """Some negatives at a time, and for each the share of positives that beat it."""
+        for stretch in self._stretches():
+            part = ranked.between(stretch.cuts)
+            yield part, part.of_negatives(stretch.beating, tie=0.5)
 
-    def influences(self, ranked: Ranked, with_ks: bool) -> Iterator[tuple[Side, dict[str, Array]]]:
+    def influences(self, ranked: Ranked) -> Iterator[tuple[Side, dict[str, Array]]]:
         """Some negatives or positives at a time, and their influences on each metric for each unit of weight."""
         histogram, auc, average = self.histogram, self.values["roc_auc"], self.values["average_precision"]
         # With n − 1 in place of n, the squares of AUC's influences sum to DeLong's variance.
         per_negative, per_positive = np.sqrt(histogram.counts / np.maximum(histogram.counts - 1, 1)) / histogram.sides
-        gap, widest, above = self._widest_gap
-        sign, fpr = (
-            np.copysign(1, gap),
-            1 - (histogram.up_to if above else histogram.below)[widest] / histogram.sides[0],
-        )
+        dilution = -per_negative * histogram.sides[0] / histogram.sides[1]
         reached = diluted = np.zeros(1)
         for stretch in self._stretches():
-            part, start, precision = ranked.between(stretch.cuts), stretch.cuts.start, stretch.precision
+            part, precision = ranked.between(stretch.cuts), stretch.precision
             # A row also changes the precision at every cut that it reaches.
             reach = histogram.hits[stretch.cuts] / stretch.flagged
             reached = np.cumsum(np.append(reached[-1], reach))
             diluted = np.cumsum(np.append(diluted[-1], reach * precision))
             of_negatives = {
-                "roc_auc": (self.outranked(part, start) - auc) * per_negative,
-                "average_precision": part.of_negatives(
-                    -diluted * (per_negative * histogram.sides[0] / histogram.sides[1]), past_ties=True
-                ),
+                "roc_auc": part.of_negatives((stretch.beating - auc) * per_negative, tie=0.5),
+                "average_precision": part.of_negatives(diluted * dilution, tie=1),
             }
             of_positives = {
                 "roc_auc": part.of_positives((stretch.beaten - auc) * per_positive),
                 "average_precision": part.of_positives((precision - average + (reached - diluted)[1:]) * per_positive),
             }
-            if with_ks:
-                cuts = np.arange(start, start + len(reached))
-                of_negatives["ks"] = part.of_negatives(sign * per_negative * (fpr - (cuts > widest)), not above)
-                of_positives["ks"] = part.of_positives(
-                    sign * per_positive * ((cuts >= widest + above) - fpr - gap)[:-1]
-                )
+            if self.with_ks:
+                gap, widest, above = self._widest_gap
+                fpr = 1 - (histogram.up_to if above else histogram.below)[widest] / histogram.sides[0]
+                sign, cuts = np.copysign(1, gap), stretch.cuts.start + np.arange(len(reached))
+                of_negatives["ks"] = part.of_negatives(sign * per_negative * (fpr - (cuts > widest)), tie=not above)
+                flagged = cuts[:-1] >= widest + above
+                of_positives["ks"] = part.of_positives(sign * per_positive * (flagged - fpr - gap))
             yield part.negatives, of_negatives
             yield part.positives, of_positives
 

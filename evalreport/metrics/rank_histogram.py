@@ -5,10 +5,10 @@ and all is exact. On a cluster a cut stands for a narrow band of positives, and 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from evalreport.metrics.lazy import lazy
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Side
 
@@ -35,7 +35,7 @@ class RankHistogram:
         }
         return replace(self, span=(min(self.span[0], other.span[0]), max(self.span[1], other.span[1])), **added)
 
-    @cached_property
+    @lazy
     def found(self) -> Array:
         """The weight of the positives on or above each cut."""
         return np.cumsum(self.hits[::-1])[::-1]
@@ -102,12 +102,21 @@ class Ranked:
             return by_cut
         return np.repeat(by_cut, _gaps(self.first, len(self.positives)))
 
-    def of_negatives(self, by_cuts_passed: Array, past_ties: bool) -> Array:
-        """Gives each negative row the value for the number of cuts beneath it, counting a tied one or not."""
-        counts_ties = past_ties or self.above is self.not_below
-        return by_cuts_passed.take(self._reached if counts_ties else self._passed(self.above), mode="clip")
+    def of_negatives(self, by_cuts_passed: Array, tie: float) -> Array:
+        """Gives each negative row the value for the number of cuts beneath it. A tied one counts 0, ½ or 1."""
+        if tie == 1 or self.above is self.not_below:
+            return by_cuts_passed.take(self._reached, mode="clip")
+        beneath = by_cuts_passed.take(self._passed(self.above), mode="clip")
+        return (beneath + by_cuts_passed.take(self._reached, mode="clip")) / 2 if tie else beneath
 
-    @cached_property
+    def between_cuts(self, weights: Array) -> Array:
+        """The negatives' weights, summed by the number of cuts beneath them. A tie counts half on either side."""
+        sums = np.bincount(self._reached, weights, len(self.first) + 1)
+        if self.above is not self.not_below:
+            sums = (sums + np.bincount(self._passed(self.above), weights, len(sums))) / 2
+        return sums
+
+    @lazy
     def _reached(self) -> Array:
         return self._passed(self.not_below)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from evalreport.metrics.lazy import lazy
 from evalreport.metrics.metric import Array
 
 
@@ -33,7 +33,7 @@ class Side:
     def __getitem__(self, part: slice) -> "Side":
         return Side(self.values[part], self.rows[part], None if self.weights is None else self.weights[part])
 
-    @cached_property
+    @lazy
     def _running(self) -> Array:
         assert self.weights is not None
         running = np.zeros(len(self) + 1)

@@ -25,7 +25,7 @@ def test_a_rows_influence_is_the_derivative_by_its_weight(monkeypatch, name, dir
     y, w = rng.random(24) < 0.4, rng.gamma(2, size=24)
     p = (direction * y + rng.normal(size=24)).round(digits)
     ranked, influences = place(*sort_sides(Ranking(p, y, w), keep_rows=True)), np.zeros(24)
-    for side, of_rows in Curve(ranked.histogram).influences(ranked, with_ks=True):
+    for side, of_rows in Curve(ranked.histogram).influences(ranked):
         influences[side.rows] += of_rows[name]
     value = REFERENCES[name](y, p, sample_weight=w)
     slopes = [(REFERENCES[name](y, p, sample_weight=w + 1e-6 * nudge) - value) / 1e-6 for nudge in np.eye(24)]

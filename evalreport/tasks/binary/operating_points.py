@@ -10,6 +10,7 @@ from evalreport.rows import Array
 # Each whole percent, and each tenth of one near the top.
 TARGETS = np.union1d(np.arange(1, 101) / 100, np.arange(950, 1000) / 1000)
 MOST_CORNERS = 400
+_SAMPLED = 64
 
 
 def operating_cuts(histogram: RankHistogram) -> Array:
@@ -36,11 +37,20 @@ def _hull(x: Array, y: Array) -> list[int]:
         first, last = edges.popleft()
         if last - first > 1:
             end_x, end_y = (x[last], y[last]) if last < len(x) else (0.0, 0.0)
-            rise, training = float(y[first] - end_y), float(x[first] - end_x)
-            heights = y[first:last] * training
-            heights -= x[first:last] * rise
-            top = int(heights.argmax())
-            if heights[top] > max(heights[0], end_y * training - end_x * rise):
+            rise, run = float(y[first] - end_y), float(x[first] - end_x)
+            top, height = _highest(x[first:last], y[first:last], rise, run)
+            if height > max(y[first] * run - x[first] * rise, end_y * run - end_x * rise):
                 corners.append(first + top)
                 edges += [(first, first + top), (first + top, last)]
     return corners
+
+
+def _highest(x: Array, y: Array, rise: float, run: float) -> tuple[int, float]:
+    """The point farthest above a line of that slope. Between two sampled points, none is above their box's corner."""
+    start, stop = 0, len(x)
+    if len(x) > _SAMPLED**2:
+        ups, downs = y[::_SAMPLED] * run, x[::_SAMPLED] * rise
+        hopeful = np.flatnonzero(ups - np.append(downs[1:], x[-1] * rise) >= (ups - downs).max())
+        start, stop = int(hopeful[0]) * _SAMPLED, (int(hopeful[-1]) + 1) * _SAMPLED
+    heights = y[start:stop] * run - x[start:stop] * rise
+    return start + int(heights.argmax()), float(heights.max())

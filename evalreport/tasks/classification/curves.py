@@ -28,8 +28,8 @@ def curve_tally(
         return Tally(fixed=fixed), None
     influences = {name: np.zeros(block_count) for name in names}
     by_row = np.zeros(len(blocks)) if paired else None
-    for side, of_rows in curve.influences(ranked, with_ks="ks" in names) if curve else ():
-        side_blocks = blocks.take(side.rows).astype(np.intp)
+    for side, of_rows in curve.influences(ranked) if curve else ():
+        side_blocks = blocks.take(side.rows, mode="clip").astype(np.intp)
         for name, influence in of_rows.items():
             influences[name] += np.bincount(
                 side_blocks, influence if side.weights is None else influence * side.weights, block_count
@@ -39,8 +39,8 @@ def curve_tally(
     return Tally(fixed=fixed, influences=influences), by_row
 
 
-def curve_of(ranked: Ranked) -> Curve | None:
-    return Curve(ranked.histogram) if ranked.histogram.counts.all() else None
+def curve_of(ranked: Ranked, names: Sequence[str]) -> Curve | None:
+    return Curve(ranked.histogram, with_ks="ks" in names) if ranked.histogram.counts.all() else None
 
 
 def class_curves(batch: Batch, classes: int, names: Sequence[str], also: Also | None, keep_rows: bool) -> list[Tally]:
@@ -54,7 +54,7 @@ def class_curves(batch: Batch, classes: int, names: Sequence[str], also: Also | 
     def one(key: tuple[int, int]) -> tuple[Tally, Array | None, Tally]:
         cls, training = key
         ranked = batch.rank((training, cls), keep_rows or job.intervals)
-        curve = curve_of(ranked)
+        curve = curve_of(ranked, names)
         other = also(training, cls, ranked, curve) if also else Tally()  # first, while less memory is held
         tally, by_row = curve_tally(ranked, curve, names, batch.blocks, batch.block_count, "delong" in job.exact_tests)
         if training in job.charted:

@@ -8,7 +8,6 @@ import numpy as np
 from evalreport.metrics.curves import Curve
 from evalreport.metrics.metric import ratio
 from evalreport.metrics.rank_histogram import Ranked, RankHistogram, place
-from evalreport.metrics.sorting import Side
 from evalreport.metrics.tally import Tally
 from evalreport.rows import Array
 from evalreport.tasks.batch import Batch, Key
@@ -22,12 +21,6 @@ def block_and_class(batch: Batch) -> Array:
     return cells.astype(np.min_scalar_type(batch.block_count * classes))
 
 
-def _balanced_negatives(negatives: Side, cells: Array, support: Array) -> Side:
-    """Weighted so that every other class counts the same, whatever its size. `support` is that of each cell's class."""
-    weights = ratio(1.0, support).take(cells, mode="clip")
-    return replace(negatives, weights=weights if negatives.weights is None else weights * negatives.weights)
-
-
 def _balanced_key(key: Key) -> Key:
     """Where `Batch.histograms` has the histogram of those negatives."""
     return key[0], f"balanced {key[1]}"
@@ -37,31 +30,38 @@ def pairs_tally(
     batch: Batch, by_block: Array, cells: Array, training: int, cls: int, ranked: Ranked, curve: Curve | None
 ) -> Tally:
     """One class's share of the AUC over pairs of classes. Its rows are outranked in other classes' turns."""
-    classes, negatives, positives = batch.job.classes, ranked.negatives, ranked.positives
-    outranked, influences = np.zeros((batch.block_count, classes)), np.zeros(batch.block_count)
-    if curve:
-        cell, shares = cells.take(negatives.rows, mode="clip").astype(np.intp), curve.outranked(ranked)
-        if negatives.weights is not None:
-            shares *= negatives.weights
-        outranked += np.bincount(cell, shares, outranked.size).reshape(outranked.shape)
+    classes, positives = batch.job.classes, ranked.positives
+    outranked, influences = np.zeros(batch.block_count * classes), np.zeros(batch.block_count)
+    # Weighted so, every other class counts the same, whatever its size.
+    balance, steps = np.tile(ratio(1.0, by_block.sum(axis=0)), batch.block_count), []
+    for part, shares in curve.outranked(ranked) if curve else ():
+        cell, weights = cells.take(part.negatives.rows, mode="clip").astype(np.intp), part.negatives.weights
+        outranked += np.bincount(cell, shares if weights is None else shares * weights, len(outranked))
+        if batch.blocks is not None and batch.histograms is None:
+            balanced = balance.take(cell, mode="clip")
+            steps.append(part.between_cuts(balanced if weights is None else balanced * weights))
     if curve and batch.blocks is not None:
         if batch.histograms is None:
-            balanced = _balanced_negatives(negatives, cell, np.tile(by_block.sum(axis=0), batch.block_count))
-            passed, rivals = (
-                balanced.weight_before(ranked.not_below) + balanced.weight_before(ranked.above),
-                balanced.weight,
-            )
+            beaten, rivals = _beaten(steps)
         else:
             whole = batch.histograms[_balanced_key((training, cls))]
-            passed, rivals = whole.below + whole.up_to, whole.sides[0]
-        beaten = passed / (2 * rivals)
-        influence = (
-            ranked.of_positives(beaten - np.average(beaten, weights=ranked.histogram.hits)) / ranked.histogram.sides[1]
-        )
-        influence *= (1 if positives.weights is None else positives.weights) / (round(rivals) + 1)
-        influences += np.bincount(batch.blocks.take(positives.rows), influence, len(influences))
+            beaten, rivals = (whole.below + whole.up_to) / (2 * whole.sides[0]), whole.sides[0]
+        influence = ranked.of_positives(beaten - np.average(beaten, weights=ranked.histogram.hits))
+        influence *= (1 if positives.weights is None else positives.weights) / ranked.histogram.sides[1]
+        influences += np.bincount(batch.blocks.take(positives.rows), influence, len(influences)) / (round(rivals) + 1)
     rivalled = by_block * (np.arange(classes) != cls) * (curve is not None)
-    return Tally({"outranked": outranked, "rivals": rivalled}, {"outranking": 0.0}, {"outranking": influences})
+    sums = {"outranked": outranked.reshape(-1, classes), "rivals": rivalled}
+    return Tally(sums, {"outranking": 0.0}, {"outranking": influences})
+
+
+def _beaten(steps: list[Array]) -> tuple[Array, float]:
+    """The share of the negatives that each cut beats, and their weight, from each stretch's `between_cuts`."""
+    beaten, before = [], 0.0
+    for step in steps:
+        running = before + np.cumsum(step)
+        beaten.append(running[:-1])
+        before = float(running[-1])
+    return np.concatenate(beaten) / before, before
 
 
 def small_pairs_tally(support: Array, curves: SmallCurves) -> Tally:
@@ -88,6 +88,8 @@ def balanced_histograms(batch: Batch) -> dict[Key, RankHistogram]:
     support = np.array([batch.histograms[scored[0], cls].sides[1] for cls in classes])
     for key in product(scored, classes):
         ranked = batch.rank(key, keep_rows=True)
-        balanced = _balanced_negatives(ranked.negatives, batch.rows.truth.take(ranked.negatives.rows), support)
+        negatives = ranked.negatives
+        weights = ratio(1.0, support)[batch.rows.truth[negatives.rows]]
+        balanced = replace(negatives, weights=weights if negatives.weights is None else weights * negatives.weights)
         histograms[_balanced_key(key)] = place(balanced, ranked.positives, ranked.histogram.cuts).histogram
     return histograms

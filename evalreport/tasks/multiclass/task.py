@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -72,31 +72,48 @@ def _decision_tally(batch: Batch, output: Output, charted: bool = False) -> Tall
         "invalid": wrong[:, -1],
         "class_distance": batch.add(np.square(truth - predicted, dtype=np.float64)),
     }
-    if not charted:
-        return Tally(sums)
-    # Sparse, since a full matrix of 25,000 classes would take 5 GB. Imported here, as only this task pays for it.
-    from scipy.sparse import csr_array
+    return Tally(sums, extras={"confusion": _confusion(batch, predicted)} if charted else {})
+
+
+def _confusion(batch: Batch, predicted: Array) -> Any:
+    """With a last column for invalid answers."""
+    truth, shape = batch.rows.truth, (batch.job.classes, batch.job.classes + 1)
+    if batch.job.classes <= MANY_CLASSES:
+        return batch.count(truth * shape[1] + predicted, shape[0] * shape[1]).reshape(shape)
+    from scipy.sparse import csr_array  # a full matrix of 25,000 classes would take 5 GB
 
     weights = np.ones(len(truth)) if batch.rows.weights is None else batch.rows.weights
-    return Tally(sums, extras={"confusion": csr_array((weights, (truth, predicted)), shape=(classes, classes + 1))})
+    return csr_array((weights, (truth, predicted)), shape=shape)
+
+
+def _top_class(scores: Array) -> Array:
+    """The first of the highest. `argmax` would copy the scores, which lie class by class."""
+    classes = scores.shape[1]
+    is_top = scores == scores.max(axis=1, keepdims=True)
+    top: Array = classes - (is_top * np.arange(classes, 0, -1, np.uint16)).max(axis=1).astype(np.int32)
+    return top
 
 
 def _score_sums(batch: Batch, output: Output) -> Tally:
-    truth, scores, sums = batch.rows.truth, output.scores, {}
-    if scores is not None:
-        true_cells = np.arange(len(truth)), truth
-        of_truth = scores[true_cells][:, None]
-        # A tie goes to the class that comes first.
-        ahead = (scores > of_truth) | ((scores == of_truth) & (np.arange(scores.shape[1]) < truth[:, None]))
-        places = np.count_nonzero(ahead, axis=1)
+    truth, sums = batch.rows.truth, {}
+    if output.scores is not None:
+        scores = np.asfortranarray(output.scores)
+        true_cells = truth.astype(np.intp) * len(truth) + np.arange(len(truth))
+        of_truth = scores.ravel("F").take(true_cells)[:, None]
+        ahead, tied = scores > of_truth, scores == of_truth
+        if np.count_nonzero(tied) > len(truth):  # a tie goes to the class that comes first
+            ahead |= tied & (np.arange(scores.shape[1]) < truth[:, None])
+        places = ahead.view(np.uint8).sum(axis=1, dtype=np.uint16)
         sums["top_k"] = batch.add(places < batch.job.options.top_k)
         if output.scale != "raw":
             probabilities = _probabilities(scores, output.scale)
-            gaps = probabilities.astype(np.float64)
-            sums["log_loss"] = batch.add(surprise(gaps[true_cells]))
-            gaps[true_cells] -= 1
-            sums["brier"] = batch.add(np.einsum("ij,ij->i", gaps, gaps))
             sums["reliability"] = scoring.reliability(batch, probabilities.max(axis=1), places == 0)
+            gaps = probabilities.astype(np.float64, copy=False).ravel("F")
+            of_truth = gaps.take(true_cells)
+            sums["log_loss"] = batch.add(surprise(of_truth))
+            gaps.put(true_cells, of_truth - 1)
+            by_class = gaps.reshape(scores.shape[::-1])
+            sums["brier"] = batch.add(np.einsum("ij,ij->j", by_class, by_class))
     if output.confidence is not None:
         sums["reliability"] = scoring.reliability(batch, output.confidence.clip(0, 1), truth == output.predicted)
     return Tally(sums)
@@ -145,7 +162,7 @@ class Multiclass(Classifier):
     def decide(self, output: Output, thresholds: Array | None) -> Array | None:
         if output.predicted is not None or output.scores is None:
             return output.predicted
-        return _by_rows(lambda part: part.argmax(axis=1).astype(np.int32), output.scores)
+        return _by_rows(_top_class, output.scores)
 
     def columns(self, rows: Rows, output: Output, classes: Sequence[str]) -> dict[str, Array]:
         names, found = np.array([*classes, None], object), super().columns(rows, output, classes)
@@ -193,8 +210,8 @@ class Multiclass(Classifier):
     def charts(self, overview: Overview) -> ChartData:
         confusion = []
         for model, tally in overview.tallies.items():
-            cells = tally.extras["confusion"].tocoo()
-            truth, predicted, counts = (values.tolist() for values in (cells.row, cells.col, cells.data))
+            cells = (matrix := tally.extras["confusion"]).nonzero()
+            truth, predicted, counts = (values.tolist() for values in (*cells, matrix[cells]))
             confusion.append(Confusion(model=model, truth=truth, predicted=predicted, counts=counts))
         curves, calibration = scoring.curve_charts(overview), scoring.calibration_charts(overview)
         return ChartData(confusion=confusion, curves=curves, calibration=calibration)

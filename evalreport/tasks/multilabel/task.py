@@ -91,7 +91,8 @@ def _pooled_tally(batch: Batch, training: int) -> Tally:
         return Tally()
     ranked = batch.rank((training, POOLED), keep_rows=batch.job.intervals)
     blocks = None if batch.blocks is None else np.tile(batch.blocks, batch.job.classes)
-    tally, _ = curve_tally(ranked, curve_of(ranked), CLASS_CURVES, blocks, batch.block_count, paired=False)
+    curve = curve_of(ranked, CLASS_CURVES)
+    tally, _ = curve_tally(ranked, curve, CLASS_CURVES, blocks, batch.block_count, paired=False)
     return Tally(
         fixed={f"{name}_micro": tally.fixed[name] for name in CLASS_CURVES},
         influences={f"{name}_micro": influences for name, influences in tally.influences.items()},
