@@ -16,8 +16,9 @@ from evalreport.buffers import from_numpy, from_strings, to_numpy
 from evalreport.engine.plan import Plan
 from evalreport.engine.rowset import RowSet
 from evalreport.metrics.metric import Array
-from evalreport.predictions import Rows, Slices
+from evalreport.predictions import Slices
 from evalreport.result import ChangeCount, ChangedRow, Changes, ClassChanges, SliceInfo
+from evalreport.rows import Rows
 from evalreport.tasks.batch import map_over
 from evalreport.tasks.task import Task
 
@@ -80,7 +81,7 @@ def changed_rows(
         plan.predictions.slicings,
         any(metric.per_class for metric in plan.metrics.values()),
     )
-    found = rows.reduce(partial(_find, pairing), Found.__add__)
+    found = rows.reduce(partial(_find, pairing), add)
     summaries = []
     for model, counts, worst in zip(others, found.counts.tolist(), found.worst, strict=True):
         listed = _by_scope(worst)

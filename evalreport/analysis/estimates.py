@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from math import comb
 
 import numpy as np
 
-from evalreport.analysis.extreme_groups import extreme_groups
 from evalreport.analysis.thresholds import Policy
 from evalreport.engine.plan import Plan, is_independent
 from evalreport.engine.scopes import ScopeTally
@@ -40,8 +39,7 @@ def tabulate(plan: Plan, policies: Sequence[Policy], scopes: Iterable[tuple[Slic
             for metric, sample in _samples(plan, name, scope):
                 _MetricRows(plan, policies, name, scope, metric, sample).add_to(tables)
                 del sample  # with many classes it is large, and the next is about to be made
-    adjust(plan, tables)
-    return tables
+    return adjusted(plan, tables)
 
 
 def bare_estimate(model: str, metric: str, where: Slice | None, value: float | None = None, rows: int = 0) -> Estimate:
@@ -64,13 +62,8 @@ def bare_estimate(model: str, metric: str, where: Slice | None, value: float | N
 
 
 def _samples(plan: Plan, name: Slice | None, scope: ScopeTally) -> Iterator[tuple[Metric, MetricSample | None]]:
-    design = Design(
-        is_independent(plan.predictions),
-        scope.own_blocks,
-        plan.predictions.groups is not None,
-        plan.job.serial,
-        scope.rows,
-    )
+    independent, grouped = is_independent(plan.predictions), plan.predictions.groups is not None
+    design = Design(independent, scope.own_blocks, grouped, plan.job.serial, scope.rows)
     totals: dict[tuple[int, ...], LeftOut] = {}
     for metric in plan.metrics.values():
         able_models = plan.able_models[metric.name]
@@ -94,6 +87,14 @@ def _listed(columns: Sequence[Array], defined: Array) -> list[Series]:
     kept = np.where(defined & np.isfinite(values), values, np.array(None))
     listed: list[Series] = kept.reshape(len(values), -1).T.tolist()
     return listed
+
+
+def _extremes(rate: str, values: Array, groups: Sequence[Slice]) -> Between | None:
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    if len(order) < 2:
+        return None
+    (lowest, low), (highest, high) = ((groups[at], float(values[at])) for at in order[[0, -1]])
+    return Between(rate=rate, lowest=lowest, lowest_value=low, highest=highest, highest_value=high)
 
 
 class _MetricRows:
@@ -137,11 +138,16 @@ class _MetricRows:
                 (listed,) = _listed(list(values), np.isfinite(value))
                 tables.repeats.append(RepeatValues(model=model, metric=self.metric.name, values=listed))
 
-    def _extreme_groups(self) -> Iterable[Between | None]:
+    def _extreme_groups(self) -> Iterator[Between | None]:
+        """For each model, the two groups behind a fairness gap, on the rate where they lie furthest apart."""
         if not (self.sample and (columns := self.metric.groups)):
-            return ()
+            return
         slicing = self.plan.predictions.slicings[self.plan.job.groupings[columns][0]]
-        return extreme_groups(self.sample, [dict(zip(columns, values, strict=True)) for values in slicing.values])
+        groups = [dict(zip(columns, values, strict=True)) for values in slicing.values]
+        rates = {rate.name: replace(self.sample, metric=rate).value for rate in self.metric.rates}
+        for model in range(len(self.models)):
+            found = filter(None, (_extremes(rate, values[model], groups) for rate, values in rates.items()))
+            yield max(found, key=lambda pair: pair["highest_value"] - pair["lowest_value"], default=None)
 
     def _reason(self, model: int, cls: int) -> str:
         unmet = self.policies[model].unmet
@@ -245,13 +251,13 @@ class _MetricRows:
             yield comparison, tail_p
 
 
-def adjust(plan: Plan, tables: Tables) -> None:
+def adjusted(plan: Plan, tables: Tables) -> Tables:
     """Holm's method within one metric: over the models, or over all their slices or classes together.
 
     Pairs of challengers are extra questions: they allow for all pairs, and cost the baseline's pairs nothing.
     """
     if plan.level is None:
-        return
+        return tables
     families, baseline = defaultdict(list), plan.names[plan.baseline]
     for row, tail_p in zip(tables.comparisons, tables.tail_p, strict=True):
         if row["p"] is not None:
@@ -262,13 +268,14 @@ def adjust(plan: Plan, tables: Tables) -> None:
         if len(rows) > TESTS_FOR_NORMAL_TAILS and not (unsliced and rows[0]["class"] is None):
             p = np.fmax(p, np.array([tail_p for _, tail_p in family], np.float64))
         asked = np.array([row["against"] == baseline for row in rows])
-        adjusted = np.empty_like(p)
+        holm = np.empty_like(p)
         if not asked.all():
             models = len({name for row in rows for name in (row["model"], row["against"])})
-            adjusted = paired.holm(p, untested=comb(models, 2) - len(rows))
-        adjusted[asked] = paired.holm(p[asked])
-        for row, p_adjusted in zip(rows, adjusted.tolist(), strict=True):
+            holm = paired.holm(p, untested=comb(models, 2) - len(rows))
+        holm[asked] = paired.holm(p[asked])
+        for row, p_adjusted in zip(rows, holm.tolist(), strict=True):
             row["p_adjusted"] = p_adjusted
             if row["gain"]:
                 shown = p_adjusted < 1 - plan.level
                 row["outcome"] = "inconclusive" if not shown else "better" if row["gain"] > 0 else "worse"
+    return tables

@@ -1,25 +1,29 @@
-"""What a Result says about its models, metrics and classes, beside the numbers."""
+"""What a Result says about its models, metrics and classes, and the blind guess, beside its two tables."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import add
 from typing import Any
+
+import numpy as np
 
 from evalreport.analysis.estimates import Tables
 from evalreport.analysis.thresholds import Policy
 from evalreport.config import Config
 from evalreport.engine.plan import Plan
+from evalreport.engine.rowset import RowSet
+from evalreport.engine.scopes import with_weight
 from evalreport.findings import finding
 from evalreport.metrics.metric import Metric
+from evalreport.metrics.tally import Tally
 from evalreport.picking import worst_and_most_changed
 from evalreport.predictions import Model, Predictions
-from evalreport.result import (
-    ChartData,
-    ClassInfo,
-    Finding,
-    MetricInfo,
-    ModelInfo,
-)
+from evalreport.result import ChartData, ClassInfo, Finding, InvalidAnswer, MetricInfo, ModelInfo, Trivial
+from evalreport.rows import Rows
 from evalreport.stats.paired import best_first
-from evalreport.tasks.task import Overview
+from evalreport.tasks.batch import Batch, Job
+from evalreport.tasks.task import BlindGuess, Overview, number
 
 CLASSES_WITH_CURVES = 12
 CHALLENGERS_WITH_CHARTS = 50
@@ -105,11 +109,30 @@ def thresholds(plan: Plan, policies: Sequence[Policy]) -> dict[str, float | dict
 
 
 def invalid_answers(predictions: Predictions, with_text: bool) -> ChartData:
-    answers = [(model.name, text, count) for model in predictions.models for text, count in model.invalid]
-    if not answers:
-        return {}
-    return {
-        "invalid": [
-            {"model": name, "text": text if with_text else None, "count": count} for name, text, count in answers
-        ]
-    }
+    answers = [
+        InvalidAnswer(model=model.name, text=text if with_text else None, count=count)
+        for model in predictions.models
+        for text, count in model.invalid
+    ]
+    return {"invalid": answers} if answers else {}
+
+
+def blind_guess(plan: Plan, rows: RowSet, overview: Overview) -> Trivial:
+    """What a model that ignores its input would score."""
+    if not (guess := plan.task.blind_guess(overview)):
+        return Trivial(description="", values={})
+    metrics = [metric for metric in plan.metrics.values() if not metric.per_class and metric.needs != "nothing"]
+    terms = {name: term for metric in metrics for name, term in metric.terms.items()}
+    tally = rows.reduce(partial(_tally_of_guess, replace(plan.job, terms=(terms,)), guess), add)
+    totals = {name: tally.total(name) for name in tally.sums}
+    with np.errstate(all="ignore"):
+        values = {m.name: number((m.chance or m.formula)(totals)) for m in metrics if m.chance or m.basis == "sums"}
+    found = Trivial(description=guess.description, values=values)
+    return found | {"costs": guess.costs} if guess.costs else found
+
+
+def _tally_of_guess(job: Job, guess: BlindGuess, rows: Rows) -> Tally:
+    if not len(rows := with_weight(guess.rows(rows.take(slice(None))))):
+        return Tally()
+    batch = Batch(job, rows, None, {})
+    return Tally({"weight": batch.add()}) + guess.sums(batch, rows.outputs[0]) + batch.term_tally(0)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from math import inf
+from math import copysign, inf
 
 from evalreport.config.schema import Gate
 from evalreport.findings import GATE_REASONS, nouns
+from evalreport.metrics.metric import Metric
 from evalreport.result import GateCause, GateOutcome
 from evalreport.stats.jackknife import critical
+from evalreport.stats.sample import WILSON_RECIPES
 
 # 0.8 − 0.7 is a hair above 0.1, and must still meet that bound.
 ROUNDING = 1e-9
@@ -85,8 +87,7 @@ class Multiplicity:
     def _interval(self, quantity: Quantity, chances: int) -> tuple[float, float]:
         """Widened to hold for all chances at once (Bonferroni)."""
         value, low, high, df = quantity.value, quantity.low, quantity.high, quantity.df or inf
-        assert low is not None
-        assert high is not None
+        assert low is not None and high is not None
         if self.level is None or chances == 1:
             return low, high
         stretch = float(critical(1 - (1 - self.level) / chances, df) / critical(self.level, df))
@@ -107,3 +108,31 @@ def decide(gate: Gate, quantity: Quantity, bounds: Bounds, chances: Multiplicity
     if bounds.exclude(quantity.low, quantity.high):
         return inconclusive("many_tries", tries=chances.tries)
     return Decision("inconclusive")
+
+
+def rows_to_settle(metric: Metric, rows: int, quantity: Quantity, bounds: Bounds, chances: Multiplicity) -> int | None:
+    """If the value stayed as it is. None where it sits on the bound, or has no interval."""
+    value, margin = quantity.value, bounds.margin(quantity.value)
+    if abs(margin) <= bounds.slack or quantity.low is None or quantity.high is None:
+        return None
+    # The arm that must shrink: toward the bound for a pass, back over it for a fail.
+    bound = bounds.floor if value - bounds.floor < bounds.ceiling - value else bounds.ceiling
+    low, high = chances.to_pass(quantity) if margin > 0 else chances.to_fail(quantity)
+    arm = value - low if bound < value else high - value
+    times = (arm / margin) ** 2
+    if quantity.reference is None and metric.interval in WILSON_RECIPES:
+        times *= _variance_ratio(metric, bound, value + copysign(arm, bound - value))
+    return _rounded_up(rows * times)
+
+
+def _variance_ratio(metric: Metric, bound: float, end: float) -> float:
+    """Wilson's interval takes the variance at its end, which changes as that end moves to the bound."""
+    least = -1 if metric.kind == "index" else 0
+    at_bound, at_end = ((1 - value) * (value - least) for value in (bound, end))
+    return at_bound / at_end if at_bound > 0 and at_end > 0 else 1
+
+
+def _rounded_up(rows: float) -> int:
+    """To two digits."""
+    step = 10 ** max(len(str(int(rows))) - 2, 0)
+    return int((rows // step + 1) * step)

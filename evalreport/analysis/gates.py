@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import inf, isfinite
+from math import ceil, inf, isfinite, log
 
 import numpy as np
 
 from evalreport.analysis.estimates import bare_estimate
-from evalreport.analysis.gate_decision import Bounds, Decision, Multiplicity, Quantity, decide, inconclusive
-from evalreport.analysis.sample_size import rows_to_bound_percentile, rows_to_settle
+from evalreport.analysis.gate_decision import (
+    Bounds,
+    Decision,
+    Multiplicity,
+    Quantity,
+    decide,
+    inconclusive,
+    rows_to_settle,
+)
 from evalreport.analysis.slices import empty_named_slices
 from evalreport.analysis.verdict import TOLERATED_MISSING, lacks_many_rows
 from evalreport.config.schema import Gate
 from evalreport.engine.plan import gated_models
+from evalreport.metrics.measures import quantile_of
 from evalreport.metrics.metric import SURE_MEAN, Metric
 from evalreport.result import Estimate, Finding, GateResult, Result
 from evalreport.stats.paired import gain
@@ -66,8 +74,8 @@ def emptied_slices(index: int, gate: Gate, result: Result) -> Iterator[GateResul
     emptied = {tuple(where.items()): where for where in lacked if set(where) in covered}
     unjudged = [(where, inconclusive("no_rows")) for key, where in emptied.items() if key not in kept]
     if not unjudged:
-        empty = ({name: words} for name, words in empty_named_slices(result).items() if name in (gate.each or ()))
-        unjudged = [({**where}, inconclusive("empty_slice")) for where in empty]
+        empty = empty_named_slices(result)
+        unjudged = [({name: empty[name]}, inconclusive("empty_slice")) for name in gate.each or () if name in empty]
     for model in gated_models(gate, [info["name"] for info in result.models], result.baseline):
         for where, decision in unjudged:
             yield gate_row(index, gate, result, bare_estimate(model, gate.metric, where), decision, None)
@@ -148,16 +156,17 @@ def _rests_on_few_rows(result: Result, estimate: Estimate) -> bool:
 def _with_rows_checked(gate: Gate, result: Result, estimate: Estimate, decision: Decision) -> Decision:
     """An interval speaks only for the rows that it saw. A fail stands, but they may be too few for anything else."""
     model = result.model_info(estimate["model"])
-    dropped = model["dropped"]
     here = next((place for place in model.get("dropped_in", ()) if place["slice"] == estimate["slice"]), None)
-    if decision.outcome != "fail" and here and here["share"] > TOLERATED_MISSING:
+    if decision.outcome == "fail":
+        return decision
+    if here and here["share"] > TOLERATED_MISSING:
         return inconclusive("missing_rows", excusable=False, rows=here["dropped"])
-    if decision.outcome != "fail" and lacks_many_rows(result, model["name"]):
-        return inconclusive("missing_rows", excusable=False, rows=dropped)
-    if decision.outcome == "pass" and estimate["n"] < (fewest := rows_to_bound_percentile(gate, result)):
+    if lacks_many_rows(result, model["name"]):
+        return inconclusive("missing_rows", excusable=False, rows=model["dropped"])
+    if decision.outcome == "pass" and estimate["n"] < (fewest := _rows_to_bound_percentile(gate, result)):
         return replace(inconclusive("percentile", rows=fewest), rows_needed=fewest)
-    if decision.outcome == "pass" and (dropped or here):
-        return inconclusive("missing_rows", rows=here["dropped"] if here and not dropped else dropped)
+    if decision.outcome == "pass" and (dropped := model["dropped"] or (here and here["dropped"])):
+        return inconclusive("missing_rows", rows=dropped)
     return decision
 
 
@@ -198,3 +207,11 @@ def gate_row(
         if getattr(gate, bound) is not None:
             row[bound] = getattr(gate, bound)
     return row
+
+
+def _rows_to_bound_percentile(gate: Gate, result: Result) -> int:
+    """With fewer, even the largest value seen may well lie below the true percentile, and the interval ends there."""
+    share = quantile_of(gate.metric.rpartition("_")[2]) if result.metrics[gate.metric]["measure"] else None
+    if not share or not result.level or gate.decide_by == "estimate":
+        return 0
+    return ceil(log((1 - result.level) / 2) / log(share if gate.min is None else 1 - share))

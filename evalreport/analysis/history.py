@@ -54,8 +54,7 @@ def with_history(
     faults = list(damaged)
     if any(gate.against for gate in config.gates):
         rerun = not has_period(now) and any(has_same_data(now, run) for run in alike)
-        judged = judge_history(result, config.gates, _opened(earlier, open_run, faults), bool(unlike), rerun)
-        result = replace(result, gates=judged.gates, verdict=judged.verdict, verdicts=judged.verdicts)
+        result = judge_history(result, config.gates, _opened(earlier, open_run, faults), bool(unlike), rerun)
     findings = [*_gone(config, [*earlier[-1:], *filter(None, [previous])], now), *_stale_data(so_far, now)]
     if earlier and (lost := sets_lacking(now, earlier[-1])):
         findings.append(finding("gone_sets", sets=lost, count=len(lost)))

@@ -18,6 +18,7 @@ from evalreport.analysis.gate_decision import Bounds, Decision, Multiplicity, Qu
 from evalreport.analysis.gates import emptied_slices, gate_row, gate_targets, undefined
 from evalreport.analysis.verdict import with_verdicts
 from evalreport.config.schema import Gate
+from evalreport.findings import AnyResult
 from evalreport.result import Estimate, GateCause, GateResult, Result, Slice, row_key
 from evalreport.spellings import value_key
 from evalreport.stats.jackknife import critical
@@ -35,15 +36,15 @@ class PeriodValue:
     value: float
     # How far its interval reaches below and above the value, at tonight's level.
     arms: tuple[float, float] | None
-    regressed: bool = False  # it failed a `max_regression` gate against its own history
+    regressed: bool = False  # it failed a `max_regression` gate against its own history, or missed it by wild rows
 
 
 def judge_history(
-    result: Result, gates: Sequence[Gate], earlier: Iterable[Result], left_out: bool, rerun: bool = False
-) -> Result:
+    result: AnyResult, gates: Sequence[Gate], earlier: Iterable[Result], left_out: bool, rerun: bool = False
+) -> AnyResult:
     """`earlier` has one result for each period, the latest first.
 
-    `left_out`: some runs were not comparable. `rerun`: for want of a `period`, this run replaced one on the same files.
+    `left_out`: some runs were not comparable. `rerun`: for want of a `period`, this run replaced one on the same data.
     """
     against = {index: (gate, gate.against.last) for index, gate in enumerate(gates) if gate.against}
     targets = {index: list(chain(*gate_targets(gate, result))) for index, (gate, _) in against.items()}
@@ -78,11 +79,9 @@ def judge_history(
             judged = (gains, None) if isinstance(gains, Decision) else _decide(gate, estimate, gains, chances)
             rows.append(gate_row(index, gate, result, estimate, *judged))
         emptied = {_key(row): row for row in emptied_slices(index, gate, result)}
+        rows += emptied.values()
         gone = (estimate for estimate in _recurring(vanished[index]) if _key(estimate) not in emptied)
-        rows += [
-            *emptied.values(),
-            *(gate_row(index, gate, result, then, inconclusive("vanished"), None) for then in gone),
-        ]
+        rows += (gate_row(index, gate, result, then, inconclusive("vanished"), None) for then in gone)
     return with_verdicts(replace(result, gates=sorted(rows, key=lambda row: row["gate"])))
 
 
@@ -126,7 +125,7 @@ def _recurring(estimates: list[Estimate]) -> list[Estimate]:
 
 def _is_regression(row: GateResult) -> bool:
     # An estimate alone also fails on ordinary days, and leaving those out would raise the bar night by night.
-    shown = row["decide_by"] == "interval" and row["outcome"] == "fail"
+    shown = row["decide_by"] == "interval" and (row["outcome"] == "fail" or row.get("cause") == "dominating_rows")
     return shown and row["judges"] == "history" and "max_regression" in row
 
 

@@ -8,17 +8,12 @@ from statistics import fmean
 import numpy as np
 
 from evalreport.analysis import facts
-from evalreport.analysis.estimates import MODELS_FOR_ALL_PAIRS, Tables, adjust, tabulate
+from evalreport.analysis.estimates import MODELS_FOR_ALL_PAIRS, Tables, adjusted, tabulate
 from evalreport.analysis.one_set import Measured
 from evalreport.analysis.set_means import mean_over_sets
 from evalreport.engine.plan import Plan
 from evalreport.findings import finding
-from evalreport.result import (
-    ClassInfo,
-    Evidence,
-    Result,
-    Trivial,
-)
+from evalreport.result import ClassInfo, Evidence, Result, Trivial
 from evalreport.rows import Array, Rows
 from evalreport.stats.paired import best_first
 
@@ -27,21 +22,13 @@ SHARED_BY_CHANCE = 0.01  # a few hashes are equal though their groups are not
 
 
 def mean_result(sets: Sequence[Measured]) -> Result:
-    """Curves, and whatever else only rows can show, are left out: they would pool the sets."""
+    """Its slices, changes and standings are yet to be made. It has no curves, since they would pool the sets."""
     results, first = [one.result for one in sets], sets[0].result
     plan, linked = _plan(sets), _share_groups(sets)
     tables = _tables(plan, sets, linked)
-    return Result(
-        task=first.task,
-        title=first.title,
-        description=first.description,
-        period=first.period,
+    return replace(
+        first,
         rows=sum(result.rows for result in results),
-        unit=first.unit,
-        baseline=first.baseline,
-        primary=first.primary,
-        level=first.level,
-        settings=first.settings,
         models=[
             infos[0] | {"dropped": sum(info["dropped"] for info in infos)}
             for infos in zip(*(result.models for result in results), strict=True)
@@ -52,28 +39,19 @@ def mean_result(sets: Sequence[Measured]) -> Result:
         ],
         metrics=facts.metric_infos(plan),
         shown=list(dict.fromkeys(chain(*(result.shown for result in results)))),
-        verdict="described",
-        leaders=None,
         thresholds={
             model: threshold
             for model, threshold in first.thresholds.items()
             if all(result.thresholds[model] == threshold for result in results)
         },
-        gates=[],
         findings=[finding("shared_groups")] if linked else [],
+        notes=[],
         estimate_rows=tables.estimates,
         comparison_rows=tables.comparisons,
         trivial=_mean_guess(results),
-        slices=[],
-        regressions=[],
-        changes=[],
-        changed_rows=first.changed_rows,
         repeats=tables.repeats,
-        folds=[],
-        frontiers={},
         charts={},
         evidence=_added_evidence([result.evidence for result in results]),
-        provenance=first.provenance,
     )
 
 
@@ -94,8 +72,7 @@ def _tables(plan: Plan, sets: Sequence[Measured], linked: bool) -> Tables:
         best = best_first(plan.metrics[plan.primary].direction, values)[0]
         again = {one.name: tabulate(replace(one.plan, best=best), one.policies, [(None, one.overall)]) for one in sets}
         tables = mean_over_sets(plan, again, linked)
-    adjust(plan, tables)
-    return tables
+    return adjusted(plan, tables)
 
 
 def _share_groups(sets: Sequence[Measured]) -> bool:
@@ -103,17 +80,13 @@ def _share_groups(sets: Sequence[Measured]) -> bool:
     plan = sets[0].plan
     if plan.predictions.groups is None or plan.level is None:
         return False
-    sampled = np.concatenate([one.rows.reduce(_lowest_hashes, _lowest_of_both) for one in sets])
+    sampled = np.concatenate([one.rows.reduce(_lowest_hashes, np.union1d)[:SAMPLED_GROUPS] for one in sets])
     return len(np.unique(sampled)) < (1 - SHARED_BY_CHANCE) * len(sampled)
 
 
 def _lowest_hashes(rows: Rows) -> Array:
     assert rows.units is not None
     return np.unique(rows.units)[:SAMPLED_GROUPS]
-
-
-def _lowest_of_both(first: Array, second: Array) -> Array:
-    return np.union1d(first, second)[:SAMPLED_GROUPS]
 
 
 def _mean_guess(results: Sequence[Result]) -> Trivial:

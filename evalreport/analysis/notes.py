@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import inf
 
-from evalreport.analysis.thresholds import Policy
 from evalreport.analysis.verdict import lacks_many_rows, missing_share
 from evalreport.findings import finding, with_findings
 from evalreport.result import Finding, Result
@@ -17,21 +16,13 @@ HEAVY_TAILS = 1.35  # RMSE over MAE, which is 1.25 for normal errors
 CHANCE = {"roc_auc": 0.5, "roc_auc_macro": 0.5, "mcc": 0.0, "pearson": 0.0}
 
 
-def with_notes(
-    result: Result,
-    policies: Sequence[Policy],
-    is_gated: bool,
-    from_rows: Sequence[Finding],
-    from_inputs: Sequence[Finding],
-) -> Result:
+def with_notes(result: Result, is_gated: bool, from_rows: Sequence[Finding], from_inputs: Sequence[Finding]) -> Result:
     """`from_rows` are those that took a look at the rows themselves."""
     named = {model for each in from_rows if each["kind"] == "dominating_rows" for model in each["models"]}
     found = [
         *(each for each in from_rows if each["shipping"]),
-        *_unmet_rules(result, policies),
         *_worse_than_chance(result),
         *_many_missing(result, is_gated),
-        *(each for policy in policies for each in policy.findings),
         *_dearer_than_a_constant(result),
         *_against_the_guess(result),
         *about_slices(result),
@@ -48,18 +39,6 @@ def with_notes(
 
 def about_slices(result: Result) -> list[Finding]:
     return [*_worse_slices(result), *_hidden_by_the_total(result)]
-
-
-def _unmet_rules(result: Result, policies: Sequence[Policy]) -> Iterator[Finding]:
-    for model, policy in zip(result.models, policies, strict=True):
-        if not policy.unmet:
-            continue
-        why = next(iter(policy.unmet.values()))
-        if len(policy.thresholds) > 1:
-            classes = [result.classes[position]["name"] for position in policy.unmet]
-            yield finding("unmet_rule_in_classes", [model["name"]], why=why, classes=classes)
-        else:
-            yield finding("unmet_rule", [model["name"]], why=why)
 
 
 def _many_missing(result: Result, is_gated: bool) -> Iterator[Finding]:
@@ -135,15 +114,8 @@ def _hidden_by_the_total(result: Result) -> Iterator[Finding]:
         overall, worse = result.comparison(model, result.primary), sum(gain < 0 for gain in of_slices)
         better = overall and overall["outcome"] in ("better", None) and (overall["gain"] or 0) > 0
         if better and worse > len(of_slices) / 2:
-            yield finding(
-                "worse_in_most_slices",
-                [model],
-                None,
-                result.primary,
-                columns=columns,
-                worse=worse,
-                slices=len(of_slices),
-            )
+            counts = {"worse": worse, "slices": len(of_slices)}
+            yield finding("worse_in_most_slices", [model], None, result.primary, columns=columns, **counts)
 
 
 def _worse_slices(result: Result) -> Iterator[Finding]:

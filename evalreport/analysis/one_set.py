@@ -1,31 +1,23 @@
 """One test set, measured as if it were alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalreport.analysis import facts, slices
-from evalreport.analysis.blind_guess import blind_guess
 from evalreport.analysis.changes import changed_rows
 from evalreport.analysis.estimates import Tables, tabulate
-from evalreport.analysis.mix_ups import mix_ups
 from evalreport.analysis.notes import with_notes
 from evalreport.analysis.outliers import dominating_rows, with_certain_models
 from evalreport.analysis.serial import allow_for_serial_errors
-from evalreport.analysis.thresholds import Policy, decide
-from evalreport.analysis.undefined import undefined_by_models
+from evalreport.analysis.suspect_outputs import mix_ups, undefined_by_models
+from evalreport.analysis.thresholds import Policy, about_rules, decide
 from evalreport.analysis.verdict import with_standings
 from evalreport.config import Config
 from evalreport.engine.plan import Plan
 from evalreport.engine.rowset import RowSet
 from evalreport.engine.scopes import ScopeTally, scope_names
 from evalreport.errors import InputError
-from evalreport.result import (
-    Evidence,
-    Provenance,
-    Result,
-    Slice,
-    SliceInfo,
-)
+from evalreport.result import Evidence, Provenance, Result, Slice, SliceInfo
 from evalreport.spellings import value_key
 from evalreport.tasks.custom import check_custom
 from evalreport.tasks.task import Overview
@@ -51,9 +43,9 @@ def measure(config: Config, plan: Plan, rows: RowSet, lent: Mapping[str, Policy]
     """`lent` has the thresholds that were fitted on another set."""
     rows, policies = decide(plan, rows, config.costs, lent)
     plan, about_order = allow_for_serial_errors(with_certain_models(plan, rows), rows)
-    tables, overall, slice_infos = _tabulated(config, plan, rows, policies)
+    measured = _unjudged(config, plan, rows, policies, provenance)
     gated = [gate.metric for gate in config.gates]
-    result = with_standings(_result(config, plan, rows, policies, tables, overall, slice_infos, provenance), gated)
+    result = with_standings(measured.result, gated)
     from_rows = [
         *mix_ups(plan, rows, policies),
         *dominating_rows(plan, rows, result, gated),
@@ -61,9 +53,9 @@ def measure(config: Config, plan: Plan, rows: RowSet, lent: Mapping[str, Policy]
         *about_order,
         *facts.left_out(plan),
         *plan.task.findings(result),
+        *about_rules(plan, policies),
     ]
-    result = with_notes(result, policies, bool(gated), from_rows, plan.predictions.findings)
-    return Measured(result, plan, rows, policies, tables, overall)
+    return replace(measured, result=with_notes(result, bool(gated), from_rows, plan.predictions.findings))
 
 
 def _tabulated(
@@ -92,17 +84,9 @@ def _tabulated(
     return tabulate(plan, policies, each()), overall, infos
 
 
-def _result(
-    config: Config,
-    plan: Plan,
-    rows: RowSet,
-    policies: Sequence[Policy],
-    tables: Tables,
-    overall: ScopeTally,
-    slice_infos: list[SliceInfo],
-    provenance: Provenance,
-) -> Result:
-    """The numbers and the chart data, with nothing yet judged."""
+def _unjudged(config: Config, plan: Plan, rows: RowSet, policies: Sequence[Policy], provenance: Provenance) -> Measured:
+    """The numbers and the chart data."""
+    tables, overall, slice_infos = _tabulated(config, plan, rows, policies)
     predictions = plan.predictions
     first_trainings = {
         name: overall.tallies[trainings[0]] for name, trainings in zip(plan.names, plan.trainings, strict=True)
@@ -117,7 +101,7 @@ def _result(
     ]
     changes, changed = changed_rows(plan, rows, deciding, slice_infos, tolerance)
 
-    return Result(
+    result = Result(
         task=config.task,
         title=config.title or config.name,
         description=config.description,
@@ -138,7 +122,7 @@ def _result(
         gates=[],
         estimate_rows=tables.estimates,
         comparison_rows=tables.comparisons,
-        trivial=blind_guess(plan, rows, overview),
+        trivial=facts.blind_guess(plan, rows, overview),
         slices=slice_infos,
         regressions=[],
         changes=changes,
@@ -157,3 +141,4 @@ def _result(
         ),
         provenance=provenance,
     )
+    return Measured(result, plan, rows, policies, tables, overall)

@@ -1,7 +1,7 @@
 """The few rows that make most of an error metric, or would if one were seen. None is left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import inf
 from operator import add, attrgetter, or_
@@ -28,29 +28,10 @@ FAR_OUT = 50
 STEADY = 0.01
 
 
-class _Row(NamedTuple):
-    id: str
+class _Loss(NamedTuple):
+    id: str | None  # of a row with a large share of its part's loss. None stands for the part's other rows
     loss: float  # times its weight
     weight: float
-
-
-@dataclass(frozen=True)
-class _Losses:
-    """A row with a large share of all rows' loss has a large share of its own part's, so parts add up."""
-
-    large: list[_Row]
-    other_loss: float
-    other_weight: float
-
-    def __add__(self, other: "_Losses") -> "_Losses":
-        return _Losses(
-            self.large + other.large, self.other_loss + other.other_loss, self.other_weight + other.other_weight
-        )
-
-    def without(self, rows: Sequence[_Row]) -> tuple[float, float]:
-        """The loss and the weight. Added up afresh, since a huge loss would leave no digits in a subtraction."""
-        kept = [row for row in self.large if row not in rows]
-        return self.other_loss + sum(row.loss for row in kept), self.other_weight + sum(row.weight for row in kept)
 
 
 def with_certain_models(plan: Plan, rows: RowSet) -> Plan:
@@ -87,20 +68,20 @@ def _of_model(plan: Plan, rows: RowSet, result: Result, model: int, metrics: Seq
                 return
 
 
-def _finding(plan: Plan, model: str, metric: Metric, losses: _Losses, few: list[_Row]) -> Finding:
+def _finding(plan: Plan, model: str, metric: Metric, losses: list[_Loss], few: list[_Loss]) -> Finding:
     def value(loss: float, weight: float) -> float:
         assert metric.loss
         return float(metric.formula({metric.loss: np.array(loss), "weight": np.array(weight)}))
 
     unbounded = (each for each in plan.metrics.values() if each.interval in UNBOUNDED and each.basis == "sums")
-    whole, rest = losses.without([]), losses.without(few)
+    whole, rest = _without(losses, []), _without(losses, few)
     return finding(
         "dominating_rows",
         [model],
         metric=metric.name,
         label=metric.label,
         count=len(few),
-        ids=[row.id for row in few],
+        ids=[str(row.id) for row in few],
         share=1 - rest[0] / whole[0],
         value=value(*whole),
         without=value(*rest),
@@ -109,7 +90,8 @@ def _finding(plan: Plan, model: str, metric: Metric, losses: _Losses, few: list[
 
 
 @np.errstate(all="ignore")
-def _losses(row_loss: Term, training: int, rows: Rows) -> _Losses:
+def _losses(row_loss: Term, training: int, rows: Rows) -> list[_Loss]:
+    """A row with a large share of all rows' loss has a large share of its own part's, so parts add up."""
     weights = np.broadcast_to(1.0, len(rows)) if rows.weights is None else rows.weights
     losses = row_loss(rows, rows.outputs[training])
     if rows.weights is not None:
@@ -118,18 +100,23 @@ def _losses(row_loss: Term, training: int, rows: Rows) -> _Losses:
     large = np.flatnonzero(is_large)
     assert rows.ids is not None
     ids = map(str, rows.ids.take(from_numpy(large)).to_pylist())
-    listed = list(map(_Row, ids, losses[large].tolist(), weights[large].tolist()))
-    return _Losses(listed, float(losses.sum(where=~is_large)), float(weights.sum(where=~is_large)))
+    others = _Loss(None, float(losses.sum(where=~is_large)), float(weights.sum(where=~is_large)))
+    return [others, *map(_Loss, ids, losses[large].tolist(), weights[large].tolist())]
 
 
-def _dominating(losses: _Losses, rows: int) -> list[_Row]:
+def _without(losses: list[_Loss], few: list[_Loss]) -> tuple[float, float]:
+    """The loss and the weight. Added up afresh, since a huge loss would leave no digits in a subtraction."""
+    kept = [row for row in losses if row not in few]
+    return sum(row.loss for row in kept), sum(row.weight for row in kept)
+
+
+def _dominating(losses: list[_Loss], rows: int) -> list[_Loss]:
     """The largest losses, down to the last that lies far out, if together they are most of the whole."""
-    total, _ = losses.without([])
-    large = sorted(
-        (row for row in losses.large if row.loss > LEAST_SHARE * total), key=attrgetter("loss"), reverse=True
-    )
+    total, _ = _without(losses, [])
+    large = [row for row in losses if row.id is not None and row.loss > LEAST_SHARE * total]
+    large.sort(key=attrgetter("loss"), reverse=True)
     for count in range(min(len(large), MOST_ROWS, rows // 10), 0, -1):
-        few, (loss, weight) = large[:count], losses.without(large[:count])
+        few, (loss, weight) = large[:count], _without(losses, large[:count])
         if loss < total / 2 and weight > 0 and all(row.loss / row.weight > FAR_OUT * loss / weight for row in few):
             return few
     return []

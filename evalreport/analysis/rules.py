@@ -22,22 +22,20 @@ SLACK = 1e-12
 class Steps:
     """Rows counted by fold, and by how many candidates their score reaches."""
 
-    weights: Array  # (fold, step, truth)
-    costs: Array | None  # the same: what deciding them wrongly would cost
+    sums: list[Array]  # (fold, step, truth): their weights and, with costs, what deciding them wrongly would cost
     highest: Array  # (fold, step): the highest score
 
     def __add__(self, other: "Steps") -> "Steps":
-        costs = None if self.costs is None or other.costs is None else self.costs + other.costs
-        return Steps(self.weights + other.weights, costs, np.maximum(self.highest, other.highest))
+        return Steps(list(map(np.add, self.sums, other.sums)), np.maximum(self.highest, other.highest))
 
     @cached_property
     def _all_folds(self) -> list[Array]:
-        return [sums.sum(axis=0, dtype=np.float64) for sums in (self.weights, self.costs) if sums is not None]
+        return [sums.sum(axis=0, dtype=np.float64) for sums in self.sums]
 
     def without(self, fold: int | None) -> list[Array]:
-        """The weights, and the costs if there are any, of the other folds together."""
-        parts = zip(self._all_folds, (self.weights, self.costs), strict=False)
-        return [whole if fold is None or sums is None else whole - sums[fold] for whole, sums in parts]
+        """The sums of the other folds together."""
+        parts = zip(self._all_folds, self.sums, strict=True)
+        return [whole if fold is None else whole - sums[fold] for whole, sums in parts]
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def count_steps(
     assert ranking.positive is not None
     shape = folds, len(candidates) + 1, 2
     weights = np.zeros(shape, np.int32 if ranking.weights is None else np.float64)
-    steps = Steps(weights, np.zeros(shape) if costs else None, np.full(shape[:2], -np.inf))
+    steps = Steps([weights, np.zeros(shape)] if costs else [weights], np.full(shape[:2], -np.inf))
     for each in range(folds):
         rows = np.arange(len(ranking.values)) if fold is None else np.flatnonzero(fold == each)
         order, scores = argsort(ranking.values[rows].astype(np.float64, copy=False))
@@ -64,9 +62,9 @@ def count_steps(
         truth, own = ranking.positive[rows], None if ranking.weights is None else ranking.weights[rows]
         add = partial(np.bincount, step * 2 + truth, minlength=2 * shape[1])
         weights[each] = add(own).reshape(-1, 2)
-        if steps.costs is not None:
+        if costs:
             charges = np.where(truth, costs["fn"][rows], costs["fp"][rows])
-            steps.costs[each] = add(charges if own is None else charges * own).reshape(-1, 2)
+            steps.sums[1][each] = add(charges if own is None else charges * own).reshape(-1, 2)
     return steps
 
 

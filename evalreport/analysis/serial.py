@@ -33,38 +33,30 @@ def allow_for_serial_errors(plan: Plan, rows: RowSet) -> tuple[Plan, list[Findin
         return plan, []
     if plan.predictions.shuffled:
         return plan, [finding("order_unknown")]
-    if (correlation := _serial_correlation(plan, rows)) is None:
+    trainings = [of_model[0] for of_model in plan.trainings]
+    looked_at, products, squares = rows.reduce(partial(_lagged_sums, trainings, plan.baseline), add)
+    correlation = float(np.nan_to_num(ratio(products, squares)).max())
+    if correlation <= max(LEAST_CORRELATION, STANDARD_ERRORS / np.sqrt(looked_at[0])):
         return plan, []
     serial = replace(plan, job=replace(plan.job, serial=True))
     return serial, [finding("serial", correlation=correlation, stretches=STRETCHES)]
 
 
-def _serial_correlation(plan: Plan, rows: RowSet) -> float | None:
-    """The highest between neighbours' differences in loss from the baseline, if it is beyond doubt."""
-    trainings = [of_model[0] for of_model in plan.trainings]
-    looked_at, products, squares = rows.reduce(partial(_sums, trainings, plan.baseline), _added)
-    highest = float(np.nan_to_num(ratio(products, squares)).max())
-    return highest if highest > max(LEAST_CORRELATION, STANDARD_ERRORS / np.sqrt(looked_at)) else None
-
-
-def _added(first: list[Array], second: list[Array]) -> list[Array]:
-    return list(map(add, first, second))
-
-
 @np.errstate(all="ignore")
-def _sums(trainings: list[int], baseline: int, rows: Rows) -> list[Array]:
+def _lagged_sums(trainings: list[int], baseline: int, rows: Rows) -> Array:
+    """For the autocorrelation of each model's difference in loss from the baseline."""
     start = max(len(rows) - SAMPLED_ROWS, 0) // 2
     rows = rows.take(slice(start, start + SAMPLED_ROWS))
     predictions = [values for training in trainings if (values := rows.outputs[training].predicted) is not None]
     # A lone model has no difference, but its own interval is at stake.
     reference = np.abs(predictions[baseline] - rows.truth) if len(trainings) > 1 else 0
-    losses = [_drawn_in(np.abs(predicted - rows.truth) - reference) for predicted in predictions]
+    losses = [_winsorized(np.abs(predicted - rows.truth) - reference) for predicted in predictions]
     order = next(filter(_is_sorted, (rows.truth, *predictions)), None)
-    moments = [_lagged_moments(own if order is None else _off_trend(own, order), rows.truth) for own in losses]
-    return [np.array(len(rows)), *np.transpose(moments)]
+    moments = [_lagged_moments(own if order is None else _detrended(own, order), rows.truth) for own in losses]
+    return np.transpose([(len(rows), *of_model) for of_model in moments])
 
 
-def _drawn_in(losses: Array) -> Array:
+def _winsorized(losses: Array) -> Array:
     """One wild row would hide the rest."""
     return np.asarray(np.clip(losses, *np.quantile(losses, [0.01, 0.99])))
 
@@ -74,7 +66,7 @@ def _is_sorted(column: Array) -> bool:
     return bool(max(rises, falls) > SORTED * (rises + falls))
 
 
-def _off_trend(losses: Array, order: Array) -> Array:
+def _detrended(losses: Array, order: Array) -> Array:
     """What is left after a line through each stretch of rows.
 
     Errors often grow with the value, so sorting independent rows by it makes neighbours alike too.

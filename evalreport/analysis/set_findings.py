@@ -1,12 +1,14 @@
 """What the reader must know of several test sets: each one's own findings, and where they disagree."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from evalreport.findings import finding
 from evalreport.metrics.catalogue import PSI
-from evalreport.result import Comparison, Finding, Result
+from evalreport.result import Comparison, Finding, Result, SetInfo
 
 LARGE_SHIFT = 0.25  # of PSI, by the usual rule of thumb
+CHI_SQUARE_BOUND = 21.7  # at 1%, with the nine degrees of freedom of ten bins
 # These are made again, from the slices of all sets together.
 _OF_SLICES = ("worse_slice", "worse_in_most_slices")
 # These name even the main set, or a gate on another would take them for its own.
@@ -38,25 +40,23 @@ def of_each_set(sets: Mapping[str, Result], main: str | None) -> Iterator[Findin
 
 
 def across_sets(result: Result) -> Iterator[Finding]:
-    yield from _losses(result)
-    yield from _shifts(result)
     assert result.sets
-    tuned: dict[str, list[str]] = {}
+    yield from _losses(result, result.sets["main"])
+    yield from _shifts(result, result.sets["sets"])
+    tuned = defaultdict(list)
     for model in result.models:
         if (name := model.get("fitted_on")) and result.sets["main"] in (name, None):
-            tuned.setdefault(name, []).append(model["name"])
+            tuned[name].append(model["name"])
     for name, models in tuned.items():
         yield finding("fitted_on_judged_set", models, set=name)
 
 
-def _losses(result: Result) -> Iterator[Finding]:
+def _losses(result: Result, main: str | None) -> Iterator[Finding]:
     """Of each model whose headline does not warn of them. Without intervals, any loss counts."""
 
     def outcome(row: Comparison) -> str | None:
         return row["outcome"] or (None if not row["gain"] else "better" if row["gain"] > 0 else "worse")
 
-    assert result.sets
-    main = result.sets["main"]
     for model in (info["name"] for info in result.models):
         if not (overall := result.comparison(model, result.primary)) or outcome(overall) == "worse":
             continue
@@ -74,11 +74,10 @@ def _losses(result: Result) -> Iterator[Finding]:
             )
 
 
-def _shifts(result: Result) -> Iterator[Finding]:
+def _shifts(result: Result, sets: Sequence[SetInfo]) -> Iterator[Finding]:
     """Few rows make PSI large by chance alone, so it must also pass the chi-square bound for ten bins."""
-    assert result.sets
-    for info, where in zip(result.sets["sets"], result.set_slices, strict=True):
-        least = max(LARGE_SHIFT, 21.7 * (1 / info["rows"] + 1 / result.rows))
+    for info, where in zip(sets, result.set_slices, strict=True):
+        least = max(LARGE_SHIFT, CHI_SQUARE_BOUND * (1 / info["rows"] + 1 / result.rows))
         rows = (result.estimate(model["name"], PSI.name, where) for model in result.models)
         if shifted := {row["model"]: row["value"] for row in rows if row and row["value"] and row["value"] > least}:
             yield finding("shifted", shifted, where, PSI.name, set=info["name"], psi=max(shifted.values()))

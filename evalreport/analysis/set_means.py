@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from evalreport.analysis.estimates import Tables
+from evalreport.analysis.estimates import Tables, bare_estimate
 from evalreport.engine.plan import Plan
 from evalreport.metrics.metric import Array, Metric
 from evalreport.result import Comparison, Estimate, RepeatValues
 from evalreport.stats import paired
 from evalreport.stats.jackknife import Spread, between_trainings
 from evalreport.stats.means import Limits, Trainings, centres_of, mean_of_limits, p_of
+from evalreport.tasks.task import number
 
 METHOD = "mean over the sets"
 _LIMITS = ("value", "low", "high", "se", "df")
@@ -36,7 +37,7 @@ def mean_over_sets(plan: Plan, sets: Mapping[str, Tables], linked: bool) -> Tabl
         mean.estimates += (own := list(rows.estimates(cells)))
         mean.comparisons += rows.comparisons(comparisons[name], own) if name in comparisons else ()
         mean.repeats += (
-            RepeatValues(model=model, metric=name, values=list(map(_known, rows.combined(values))))
+            RepeatValues(model=model, metric=name, values=list(map(number, rows.combined(values))))
             for model, values in trainings.items()
         )
     mean.tail_p = [row["p"] for row in mean.comparisons]
@@ -58,10 +59,6 @@ def _column(cells: Cells, key: str) -> Array:
     return np.array([[row[key] for row in rows] for rows in cells], np.float64).T
 
 
-def _known(number: Any) -> float | None:
-    return float(number) if isfinite(number) else None
-
-
 @dataclass(frozen=True)
 class _MeanRows:
     """Of one metric."""
@@ -80,24 +77,17 @@ class _MeanRows:
         each = Limits(*(_column(cells, key) for key in _LIMITS))
         mean = self._mean(each, [[rows[0]["model"] for rows in cells]], least=-1 if self.metric.kind == "index" else 0)
         for at, rows in enumerate(cells):
-            lacking = next(
-                ((name, row) for name, row in zip(self.names, rows, strict=True) if row["value"] is None), None
-            )
-            spans = bool(mean.high[at] > mean.low[at])
-            yield {
-                "model": rows[0]["model"],
-                "slice": None,
+            lacking = ((name, row) for name, row in zip(self.names, rows, strict=True) if row["value"] is None)
+            spans, size = bool(mean.high[at] > mean.low[at]), sum(row["n"] for row in rows)
+            yield bare_estimate(rows[0]["model"], self.metric.name, None, number(mean.value[at]), size) | {
                 "class": rows[0]["class"],
-                "metric": self.metric.name,
-                "value": _known(mean.value[at]),
-                "low": _known(mean.low[at]) if spans else None,
-                "high": _known(mean.high[at]) if spans else None,
-                "se": _known(mean.se[at]),
-                "df": _known(mean.df[at]) if spans else None,
-                "n": sum(row["n"] for row in rows),
+                "low": number(mean.low[at]) if spans else None,
+                "high": number(mean.high[at]) if spans else None,
+                "se": number(mean.se[at]),
+                "df": number(mean.df[at]) if spans else None,
                 "method": METHOD if spans else None,
                 "approximate": spans and any(row["approximate"] for row in rows),
-                "undefined": lacking and f"in the set “{lacking[0]}”, {lacking[1]['undefined']}",
+                "undefined": next((f"in the set “{name}”, {row['undefined']}" for name, row in lacking), None),
             }
 
     def comparisons(self, cells: Cells, estimates: Sequence[Estimate]) -> Iterator[Comparison]:
@@ -116,19 +106,14 @@ class _MeanRows:
         gain_low, gain_high, p = self._gain(mean, own, other)
         for at, rows in enumerate(cells):
             tested = isfinite(p[at] + mean.value[at])
-            yield {
-                "model": rows[0]["model"],
-                "against": rows[0]["against"],
-                "slice": None,
-                "class": rows[0]["class"],
-                "metric": self.metric.name,
-                "difference": _known(mean.value[at]),
-                "low": _known(mean.low[at]),
-                "high": _known(mean.high[at]),
-                "gain": _known(gain[at]),
-                "gain_low": _known(gain_low[at]),
-                "gain_high": _known(gain_high[at]),
-                "df": _known(mean.df[at]) if tested else None,
+            yield cast(Comparison, rows[0]) | {
+                "difference": number(mean.value[at]),
+                "low": number(mean.low[at]),
+                "high": number(mean.high[at]),
+                "gain": number(gain[at]),
+                "gain_low": number(gain_low[at]),
+                "gain_high": number(gain_high[at]),
+                "df": number(mean.df[at]) if tested else None,
                 "p": float(p[at]) if tested else None,
                 "p_adjusted": None,
                 "method": METHOD if tested else None,

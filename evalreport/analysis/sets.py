@@ -1,6 +1,6 @@
 """Several test sets' results as one. Each set was measured alone, and their rows are never pooled."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from evalreport.analysis import facts, set_findings, slices
 from evalreport.analysis.changes import WORST_IN_A_SCOPE, WORST_ROWS, most_broken_first, with_set
-from evalreport.analysis.estimates import Tables, adjust
+from evalreport.analysis.estimates import Tables, adjusted
 from evalreport.analysis.mean_result import mean_result
 from evalreport.analysis.notes import about_slices
 from evalreport.analysis.one_set import Measured
@@ -18,16 +18,7 @@ from evalreport.analysis.verdict import with_standings
 from evalreport.config import Config
 from evalreport.findings import with_findings
 from evalreport.metrics.catalogue import PSI
-from evalreport.result import (
-    ChangeCount,
-    Changes,
-    DroppedInSlice,
-    ModelInfo,
-    Result,
-    SetInfo,
-    SetsInfo,
-    Slice,
-)
+from evalreport.result import ChangeCount, Changes, DroppedInSlice, ModelInfo, Result, SetInfo, SetsInfo, Slice
 
 AnyRow = TypeVar("AnyRow", bound=Mapping[str, Any])
 
@@ -53,7 +44,7 @@ def side_by_side(config: Config, sets: Sequence[Measured]) -> Result:
         else None,
     )
     result = with_standings(result, [gate.metric for gate in config.gates])
-    of_slices = list(about_slices(result))
+    of_slices = about_slices(result)
 
     others = [(suite.slice_of(one), one.result.rows, one.rows) for one in sets[1:] if suite.main]
     shifts = list(stability(sets[0].plan, sets[0].rows, others))
@@ -87,6 +78,18 @@ def _changed_rows(column: str, sets: Mapping[str, Any]) -> Iterator[pa.Table]:
             yield with_set(table, column, name)
 
 
+def _renamed(sets: Sequence[Measured], place: Callable[[Measured, Slice | None], Slice | None]) -> Tables:
+    """The sets' values and tests against the baseline, under the slices that `place` gives them. The rest go."""
+    tables = Tables()
+    for one in sets:
+        tables.estimates += (row | {"slice": to} for row in one.tables.estimates if (to := place(one, row["slice"])))
+        for row, tail_p in zip(one.tables.comparisons, one.tables.tail_p, strict=True):
+            if row["against"] == one.result.baseline and (to := place(one, row["slice"])):
+                tables.comparisons.append(row | {"slice": to})
+                tables.tail_p.append(tail_p)
+    return tables
+
+
 @dataclass(frozen=True)
 class _Suite:
     column: str
@@ -111,29 +114,18 @@ class _Suite:
 
     def within_sets(self) -> Tables:
         """The rows of the slices. They are one family of tests, whichever set they lie in."""
-        tables = Tables()
-        for one in self.sets:
-            tables.estimates += self.placed(one, one.tables.estimates)
-            for row, tail_p in zip(one.tables.comparisons, one.tables.tail_p, strict=True):
-                if where := self._place(one, row["slice"]):
-                    tables.comparisons.append(row | {"slice": where})
-                    tables.tail_p.append(tail_p)
-        adjust(self.sets[0].plan, tables)
-        return tables
+        return adjusted(self.sets[0].plan, _renamed(self.sets, self._place))
 
     def of_sets(self) -> Tables:
         """The rows of each whole set. The main set's tests stand as in the headline, and the others are one family."""
-        tables, of_main = Tables(), Tables()
-        for one in self.sets:
-            where = self.slice_of(one)
-            tables.estimates += (row | {"slice": where} for row in one.tables.estimates if row["slice"] is None)
-            for row, tail_p in zip(one.tables.comparisons, one.tables.tail_p, strict=True):
-                if row["slice"] is None and row["against"] == one.result.baseline:
-                    family = of_main if one.name == self.main else tables
-                    family.comparisons.append(row | {"slice": where})
-                    family.tail_p.append(tail_p)
-        adjust(self.sets[0].plan, tables)
-        return Tables(tables.estimates, of_main.comparisons + tables.comparisons)
+
+        def whole(one: Measured, where: Slice | None) -> Slice | None:
+            return None if where else self.slice_of(one)
+
+        mains = 1 if self.main else 0
+        main, others = (_renamed(sets, whole) for sets in (self.sets[:mains], self.sets[mains:]))
+        others = adjusted(self.sets[0].plan, others)
+        return Tables(main.estimates + others.estimates, main.comparisons + others.comparisons)
 
     def with_dropped(self, position: int, model: ModelInfo) -> ModelInfo:
         places: list[DroppedInSlice] = []

@@ -37,13 +37,13 @@ def empty_named_slices(result: Result) -> dict[str, str]:
     return {name: words for name, words in result.named_slices.items() if name not in held}
 
 
-def regressions(primary: str, comparisons: list[Comparison]) -> list[Comparison]:
-    worse = (row for row in comparisons if row["slice"] and row["metric"] == primary and (row["gain"] or 0) < 0)
+def regressions(result: Result) -> list[Comparison]:
+    rows = (row for row in result.comparison_rows if row["slice"] and row["metric"] == result.primary)
 
     def doubt(row: Comparison) -> tuple[float, float, float]:
         return 1 if row["p_adjusted"] is None else row["p_adjusted"], _share_above_zero(row), row["gain"] or 0
 
-    return sorted(worse, key=doubt)
+    return sorted((row for row in rows if (row["gain"] or 0) < 0), key=doubt)
 
 
 def worse_slices(result: Result, gated: Sequence[str]) -> list[Comparison]:

@@ -17,8 +17,9 @@ from evalreport.findings import finding
 from evalreport.metrics.decisions import decision_metrics
 from evalreport.metrics.metric import Array, Metric
 from evalreport.metrics.sorting import Ranking
-from evalreport.predictions import Model, Output, Rows
+from evalreport.predictions import Model
 from evalreport.result import Finding
+from evalreport.rows import Output, Rows
 from evalreport.spellings import value_key
 from evalreport.stats.blocks import FOLDS
 from evalreport.tasks.batch import map_over
@@ -33,11 +34,9 @@ class Policy:
     decided_by: Literal["prediction", "top", "fixed", "folds", "validation", "all"] | None
     thresholds: list[float | None] = field(default_factory=list)  # to deploy: one, or one for each class
     rule: str | None = None
-    cuts: list[Array] = field(
-        default_factory=list
-    )  # a rule's, on the scores as they are: (fold, class) for each training
+    # A rule's, on the scores as they are: (fold, class) for each training.
+    cuts: list[Array] = field(default_factory=list)
     unmet: Mapping[int, str] = field(default_factory=dict)  # by class (0 in a binary task): why it has no threshold
-    findings: tuple[Finding, ...] = ()
     fitted_on: str | None = None  # a test set, which lends it to others
 
     def saw(self, test_set: str | None) -> bool:
@@ -89,14 +88,11 @@ def _with_decisions(task: Task, policies: list[tuple[Policy, int]], rows: Rows) 
         decided: Array = output.scores >= cuts[_fold(rows) if len(cuts) > 1 else slice(1)]
         return decided
 
-    def where_known(predicted: Array | None) -> Array | None:
-        """A label that nobody knows is False. Where the decision is too, nothing later takes it for a mistake."""
-        return predicted if predicted is None or rows.known is None else predicted & rows.known
-
     def with_own(training: int) -> Output:
-        return replace(
-            rows.outputs[training], predicted=where_known(decisions(rows.outputs[training], *policies[training]))
-        )
+        predicted = decisions(rows.outputs[training], *policies[training])
+        # A label that nobody knows is False. Where the decision is too, nothing later takes it for a mistake.
+        known = predicted if predicted is None or rows.known is None else predicted & rows.known
+        return replace(rows.outputs[training], predicted=known)
 
     return replace(rows, outputs=tuple(map_over(rows, with_own, range(len(rows.outputs)))))
 
@@ -111,28 +107,28 @@ def _policy(
 ) -> Policy:
     if (threshold := plan.task.threshold(model)) is None:
         return Policy(plan.task.decided_by(model))
-    classes = plan.predictions.classes if plan.spec.decides_each_class else ("",)
-    if isinstance(threshold, Rule):
-        if model.validation is None:
-            policy = lent or _fitted(
-                plan, model, threshold, "all" if threshold.fit_on == "all" else "folds", rows, trainings
-            )
-        else:
-            validation = LocalRows(_with_costs(costs, model.validation))
-            policy = _fitted(plan, model, threshold, "validation", validation, range(len(trainings)))
-        return replace(policy, findings=tuple(_about_deploying(plan, model, policy)))
-    if isinstance(threshold, Mapping):
-        return Policy("fixed", [threshold[name] for name in classes])
-    return Policy("fixed", [threshold] * len(classes))
+    if not isinstance(threshold, Rule):
+        classes = plan.predictions.classes if plan.spec.decides_each_class else ("",)
+        return Policy("fixed", [threshold[name] if isinstance(threshold, Mapping) else threshold for name in classes])
+    if model.validation is not None:
+        validation = LocalRows(_with_costs(costs, model.validation))
+        return _fitted(plan, model, threshold, "validation", validation, range(len(trainings)))
+    return lent or _fitted(plan, model, threshold, "all" if threshold.fit_on == "all" else "folds", rows, trainings)
 
 
-def _about_deploying(plan: Plan, model: Model, policy: Policy) -> Iterator[Finding]:
-    """Where the threshold as reported would not give the results beside it."""
-    if plan.spec.decides_each_class or (threshold := policy.thresholds[0]) is None:
-        return
-    cut = float(np.quantile(policy.cuts[0], 0.5, method="lower"))
-    if model.scale == "logit" and threshold > 1 - 1e-13 and np.isfinite(cut):
-        yield finding("threshold_near_1", [model.name], logit=cut)
+def about_rules(plan: Plan, policies: Sequence[Policy]) -> Iterator[Finding]:
+    """Where a rule gives no threshold, or the threshold as reported would not give the results beside it."""
+    for model, policy in zip(plan.predictions.models, policies, strict=True):
+        why = next(iter(policy.unmet.values()), None)
+        if why and len(policy.thresholds) > 1:
+            classes = [plan.predictions.classes[position] for position in policy.unmet]
+            yield finding("unmet_rule_in_classes", [model.name], why=why, classes=classes)
+        elif why:
+            yield finding("unmet_rule", [model.name], why=why)
+        elif policy.cuts and model.scale == "logit" and not plan.spec.decides_each_class:
+            cut = float(np.quantile(policy.cuts[0], 0.5, method="lower"))
+            if (policy.thresholds[0] or 0) > 1 - 1e-13 and np.isfinite(cut):
+                yield finding("threshold_near_1", [model.name], logit=cut)
 
 
 def _fitted(
@@ -148,14 +144,9 @@ def _fitted(
         for cls, (whole, _) in enumerate(of_training)
         if whole.shortfall
     }
-    thresholds = [None if cls in unmet else _to_deploy(whole.lowest, model) for cls, (whole, _) in enumerate(solved[0])]
-    return Policy(
-        on, thresholds, words, [np.array([cuts for _, cuts in of_training]).T for of_training in solved], unmet
-    )
-
-
-def _to_deploy(score: float, model: Model) -> float:
-    return float(in_threshold_units(np.array(score), model.scale))
+    deployed = in_threshold_units(np.array([whole.lowest for whole, _ in solved[0]]), model.scale).tolist()
+    cuts = [np.array([of_folds for _, of_folds in of_training]).T for of_training in solved]
+    return Policy(on, [None if cls in unmet else cut for cls, cut in enumerate(deployed)], words, cuts, unmet)
 
 
 def _ranking(training: int, cls: int, rows: Rows) -> Ranking:
@@ -182,6 +173,6 @@ def _solve(
     whole = fit()
     if on != "folds":
         return whole, [whole.lowest]
-    if np.count_nonzero(steps.weights.any(axis=(1, 2))) < 2:
+    if np.count_nonzero(steps.sums[0].any(axis=(1, 2))) < 2:
         whole = replace(whole, shortfall="all rows fall into one fold, which leaves none to fit it on")
     return whole, [fit(without=fold).midway for fold in range(FOLDS)]

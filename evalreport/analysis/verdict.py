@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.analysis import slices
+from evalreport.findings import AnyResult
 from evalreport.result import GateResult, Result, Verdict
 from evalreport.stats.paired import gain
 
@@ -17,15 +18,15 @@ def with_standings(result: Result, gated: Sequence[str]) -> Result:
     """With all that follows from its two tables alone."""
     return replace(
         result,
-        leaders=leaders(result),
-        regressions=slices.regressions(result.primary, result.comparison_rows),
+        leaders=_leaders(result),
+        regressions=slices.regressions(result),
         worse_slices=slices.worse_slices(result, gated),
         folds=slices.fold_spreads(result),
-        frontiers=frontiers(result),
+        frontiers=_frontiers(result),
     )
 
 
-def leaders(result: Result) -> list[str] | None:
+def _leaders(result: Result) -> list[str] | None:
     """The models that no other is shown to beat on the primary."""
     if result.level is None:
         return None
@@ -37,7 +38,7 @@ def leaders(result: Result) -> list[str] | None:
     return [name for name in result.values_of(result.primary) or names if name not in beaten]
 
 
-def with_verdicts(result: Result) -> Result:
+def with_verdicts(result: AnyResult) -> AnyResult:
     """Each judged model's verdict and the run's, from the gates or else from the primary."""
     names = [model["name"] for model in result.models]
     if result.gates:
@@ -83,7 +84,7 @@ def _best(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=order.index, default="described")
 
 
-def frontiers(result: Result) -> dict[str, list[str]]:
+def _frontiers(result: Result) -> dict[str, list[str]]:
     """For each measure, the models that no other beats on both it and the primary."""
     found = {}
     for measure in (name for name, info in result.metrics.items() if info["measure"] and name != result.primary):

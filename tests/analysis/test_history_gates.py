@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
+import evalreport
 from benchmarks.history import recall_gate, shares_in_sequence, simulated_nights, verdict_shares
 from evalreport import InputError
 from tests.nights import night, predictions
@@ -144,3 +145,15 @@ def test_another_spelling_of_a_class_or_a_slice_keeps_its_history(tmp_path):
 def test_a_gate_whose_history_is_never_kept_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"never be decided.*output.keep"):
         night(tmp_path, 1, gates=gate(), output={"keep": 1})
+
+
+def test_a_night_with_a_wild_row_does_not_hide_the_next_bad_one(tmp_path):
+    def stored(day, noise=3, wild=False):
+        rng = np.random.default_rng(day)
+        frame = pd.DataFrame({"label": (label := rng.normal(50, 10, 500)), "prediction": rng.normal(label, noise)})
+        frame.loc[0, "prediction"] -= 9999 * wild
+        gate = {"metric": "rmse", "max_regression": 0.5, "against": {"last": 4}, "inconclusive": "allow"}
+        config = {"task": "regression", "models": {"m": frame}, "period": f"2026-03-0{day}", "gates": [gate]}
+        return evalreport.write(evalreport.evaluate(config, history=tmp_path), tmp_path, ["json"]).result.exit_status
+
+    assert [*map(stored, range(1, 5)), stored(5, wild=True), stored(6, noise=6)] == [0, 0, 0, 0, 3, 1]

@@ -11,7 +11,7 @@ import numpy as np
 
 from evalreport.align.features import meets
 from evalreport.analysis.changes import changed_rows
-from evalreport.analysis.discovery.columns import Searchable, searchable
+from evalreport.analysis.discovery.columns import Levels, searchable
 from evalreport.analysis.discovery.confirmation import Confirmed, confirm
 from evalreport.analysis.discovery.halves import Sample, draw_sample, only_where
 from evalreport.analysis.discovery.harm import harm
@@ -21,10 +21,11 @@ from evalreport.analysis.discovery.watching import with_lines_to_watch
 from evalreport.analysis.one_set import Measured
 from evalreport.conditions import Condition, in_words
 from evalreport.config import Config
+from evalreport.engine.rowset import RowSet
 from evalreport.findings import finding, with_findings
 from evalreport.metrics.custom import whole_name
 from evalreport.metrics.metric import Array
-from evalreport.result import Changes, Discovered, Finding, Result, Search, SkipCause
+from evalreport.result import Changes, Discovered, Finding, Result, Search
 from evalreport.rows import Rows
 from evalreport.stats.paired import best_first
 
@@ -38,25 +39,17 @@ def with_discovered(config: Config, result: Result, measured: Sequence[Measured]
     metric = _metric(measured[0])
     models = _models(result, metric)
     discovered: list[Discovered] = []
-    columns: list[Searchable] = []
-    skipped: dict[str, SkipCause] = {}
-    sampled = False
+    search = Search(metric=metric, models=models, columns=[], skipped={}, sampled=False)
     for one in sets:
         sample = draw_sample(one.plan, one.rows, [result.baseline, *models])
-        usable, unusable = searchable(sample, skips_ids=config.discover == "all")
+        usable, skipped = searchable(sample, skips_ids=config.discover == "all")
         in_set = [Condition(column=config.sets.column, op="=", value=one.name)] if config.sets else []
         for model in models if usable else ():
-            hunt = _Hunt(one, sample, usable, model, metric, searches=len(sets) * len(models))
-            discovered += (hunt.described(config, in_set, *found) for found in hunt.confirmed())
-        columns, skipped, sampled = columns + usable, unusable | skipped, sampled or sample.is_partial
-    names = list(dict.fromkeys(column.name for column in columns))
-    search = Search(
-        metric=metric,
-        models=models,
-        columns=names,
-        skipped={name: why for name, why in skipped.items() if name not in names},
-        sampled=sampled,
-    )
+            own = _ModelSearch(one, sample, list(usable.values()), model, metric, searches=len(sets) * len(models))
+            discovered += (own.described(config, in_set, *found) for found in own.confirmed())
+        search["columns"] += (name for name in usable if name not in search["columns"])
+        search["skipped"] = {k: why for k, why in (skipped | search["skipped"]).items() if k not in search["columns"]}
+        search["sampled"] |= sample.is_partial
     discovered = list(with_lines_to_watch(config, result, sorted(discovered, key=lambda found: found["p"])))
     result = replace(result, discovered=discovered, search=search)
     return with_findings(result, [*_strongest(result, discovered), *result.findings])
@@ -102,12 +95,12 @@ def _strongest(result: Result, discovered: Sequence[Discovered]) -> Iterator[Fin
 
 
 @dataclass(frozen=True)
-class _Hunt:
+class _ModelSearch:
     """The search for one model's weak slices in one set."""
 
     set: Measured
     sample: Sample
-    columns: Sequence[Searchable]
+    columns: Sequence[Sequence[Levels]]  # each in both halves
     model: str
     metric: str
     searches: int  # how many such share the chance of a false finding
@@ -123,7 +116,7 @@ class _Hunt:
         policies = [self.set.policies[self.set.plan.names.index(model)] for model in plan.names]
         for half, searched in enumerate(self.sample.halves):
             harms.append(self._harm(searched.rows))
-            candidates = best_candidates([column.levels[half] for column in self.columns], harms[-1], len(SHARES))
+            candidates = best_candidates([column[half] for column in self.columns], harms[-1], len(SHARES))
             for candidate, share in zip(candidates, SHARES, strict=False):
                 tries = 2 * self.searches / share
                 if test := confirm(plan, policies, rows, candidate, 1 - half, tries):
@@ -145,7 +138,7 @@ class _Hunt:
 
     def described(self, config: Config, in_set: list[Condition], candidate: Candidate, test: Confirmed) -> Discovered:
         rows = self.set.rows.apply(partial(only_where, candidate))
-        found = Discovered(
+        return Discovered(
             model=self.model,
             metric=self.metric,
             conditions=[*candidate] if config.main_set else [*in_set, *candidate],
@@ -158,12 +151,14 @@ class _Hunt:
             value=test.value,
             reference=test.reference,
             confirmed_on=test.rows,
-            changes=None,
+            changes=self._changes(rows),
             watch=None,
         )
-        changes: list[Changes] = []
+
+    def _changes(self, rows: RowSet) -> Changes | None:
         for overall in (one for one in self.set.result.changes if one["model"] == self.model):
             deciding = [self.set.plan.names.index(model) for model in self._compared]
             plan = replace(self.set.plan, predictions=replace(self.set.plan.predictions, slicings=()))
-            changes, _ = changed_rows(plan, rows, deciding, [], overall["tolerance"])
-        return found | {"changes": changes[0] | {"classes": []} if changes else None}
+            (changes,), _ = changed_rows(plan, rows, deciding, [], overall["tolerance"])
+            return changes | {"classes": []}
+        return None

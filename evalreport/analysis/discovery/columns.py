@@ -34,15 +34,9 @@ class Levels:
     members: Array  # (condition, level): whether the level's rows meet it
 
 
-@dataclass(frozen=True)
-class Searchable:
-    name: str
-    levels: tuple[Levels, ...]  # in each half
-
-
-def searchable(sample: Sample, skips_ids: bool) -> tuple[list[Searchable], dict[str, SkipCause]]:
-    """Also why the others are not."""
-    columns, skipped = [], dict[str, SkipCause]()
+def searchable(sample: Sample, skips_ids: bool) -> tuple[dict[str, list[Levels]], dict[str, SkipCause]]:
+    """The columns' levels in each half, and why the other columns are skipped."""
+    columns, skipped = {}, dict[str, SkipCause]()
     for name in sample.halves[0].features:
         halves = [half.features[name] for half in sample.halves]
         if pa.types.is_null(halves[0].type):
@@ -50,9 +44,9 @@ def searchable(sample: Sample, skips_ids: bool) -> tuple[list[Searchable], dict[
         elif skips_ids and (cause := _id_or_text(name, pa.concat_arrays(halves))):
             skipped[name] = cause
         else:
-            levels = tuple((_of_text if pa.types.is_dictionary(h.type) else _of_numbers)(name, h) for h in halves)
+            levels = [(_of_text if pa.types.is_dictionary(h.type) else _of_numbers)(name, h) for h in halves]
             if any(half.conditions for half in levels):
-                columns.append(Searchable(name, levels))
+                columns[name] = levels
             else:
                 skipped[name] = "no_split"
     return columns, skipped

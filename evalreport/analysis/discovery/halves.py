@@ -51,44 +51,36 @@ def only_where(conditions: Sequence[Condition], rows: Rows) -> Rows:
 def draw_sample(plan: Plan, rows: RowSet, models: Collection[str]) -> Sample:
     most = min(SEARCHED_ROWS, SEARCHED_CELLS // max(len(plan.predictions.classes), 1))
     share = 2 * most / plan.predictions.rows
-    parts = rows.reduce(partial(_sampled, models, share, plan.job.serial), add)
-    # A column may hold only numbers in some partitions. It is text if it is in any.
-    columns = {name: [half.features[name] for part in parts for half in part] for name in parts[0][0].features}
-    joined = {name: _joined(pieces) for name, pieces in columns.items()}
-    sides = np.concatenate([np.full(len(half.rows), side) for part in parts for side, half in enumerate(part)])
+    parts, sides, features = zip(*rows.reduce(partial(_sampled, models, share, plan.job.serial), add), strict=True)
+    taken = concatenated(_all_known(parts))
+    joined = {name: _joined(features, name) for name in features[0].column_names}
     halves = (
-        Half(
-            concatenated(_all_known([part[side].rows for part in parts])),
-            {name: column.filter(from_numpy(sides == side)) for name, column in joined.items()},
-        )
-        for side in (0, 1)
+        Half(taken.take(which), {name: column.take(from_numpy(which)) for name, column in joined.items()})
+        for which in (np.flatnonzero(np.concatenate(sides) == side) for side in (0, 1))
     )
     return Sample(tuple(halves), share < 1)
 
 
-def _sampled(models: Collection[str], share: float, serial: bool, rows: Rows) -> list[tuple[Half, ...]]:
+def _sampled(models: Collection[str], share: float, serial: bool, rows: Rows) -> list[tuple[Rows, Array, pa.Table]]:
     """By the hash of the id, so the same rows whatever their order. Rows without weight can show nothing."""
     kept = np.ones(len(rows), bool) if rows.weights is None else rows.weights > 0
     if share < 1:
         kept &= hashes(rows.ids) >> 7 & 0xFFFFFF < share * 0x1000000
-    sides, features = half_of(rows, serial), rows.features
-    assert features is not None
-
-    def half(which: Array) -> Half:
-        taken = {name: whole(features[name].take(from_numpy(which))) for name in features.column_names}
-        return Half(outputs_of(models, rows).take(which), taken)
-
-    return [tuple(half(np.flatnonzero(kept & (sides == side))) for side in (0, 1))]
+    which = np.flatnonzero(kept)
+    assert rows.features is not None
+    return [(outputs_of(models, rows).take(which), half_of(rows, serial)[which], rows.features.take(from_numpy(which)))]
 
 
-def _all_known(parts: list[Rows]) -> list[Rows]:
+def _all_known(parts: Sequence[Rows]) -> Sequence[Rows]:
     """Only the partitions that hold an unknown label say which are known."""
     if all(rows.known is None for rows in parts):
         return parts
     return [replace(rows, known=np.ones_like(rows.truth)) if rows.known is None else rows for rows in parts]
 
 
-def _joined(pieces: Sequence[pa.Array]) -> pa.Array:
+def _joined(tables: Sequence[pa.Table], name: str) -> pa.Array:
+    """A column may hold only numbers in some partitions. It is text if it is in any."""
+    pieces = [whole(table[name]) for table in tables]
     if any(pa.types.is_null(piece.type) for piece in pieces):
         return pa.nulls(sum(map(len, pieces)))
     if any(pa.types.is_dictionary(piece.type) for piece in pieces):

@@ -16,6 +16,7 @@ MOST_PAIRS = 1000  # of columns. Beyond, one of the two is among the columns tha
 _KEPT = 3  # of each histogram
 _LOOKED_AT = 200
 Pick = tuple[int, int]  # a column, and one of its conditions
+Scored = tuple[float, tuple[Pick, ...]]
 Candidate = list[Condition]
 
 
@@ -51,7 +52,7 @@ def is_explained(inside: Array, covered: Array, harm: Array) -> bool:
     return bool(both.any() and (2 * both.sum() > inside.sum() or 2 * harm[both].sum() > harm[inside].sum()))
 
 
-def _best_first(scored: tuple[float, tuple[Pick, ...]]) -> tuple[float, tuple[Pick, ...]]:
+def _best_first(scored: Scored) -> Scored:
     return -scored[0], scored[1]
 
 
@@ -66,16 +67,14 @@ class _Scorer:
         each = [self.columns[column].members[at].take(self.columns[column].codes) for column, at in picks]
         return np.asarray(np.logical_and.reduce(each))
 
-    def singles(
-        self, rows: Array | slice = slice(None), given: tuple[Pick, ...] = ()
-    ) -> Iterator[tuple[float, tuple[Pick, ...]]]:
+    def singles(self, rows: Array | slice = slice(None), given: tuple[Pick, ...] = ()) -> Iterator[Scored]:
         """One more condition, among the `rows` that meet the `given` ones."""
         harm, squares = self.harm[rows], self.squares[rows]
         for place, column in enumerate(self.columns):
             sums = _histograms(column.codes[rows], harm, squares, column.members.shape[1]) @ column.members.T
             yield from ((score, (*given, (place, at))) for score, at in self._best(sums, len(given)))
 
-    def pairs(self, first: int, second: int) -> Iterator[tuple[float, tuple[Pick, ...]]]:
+    def pairs(self, first: int, second: int) -> Iterator[Scored]:
         """Two on one column make a range."""
         one, other = self.columns[first], self.columns[second]
         shape = one.members.shape[1], other.members.shape[1]

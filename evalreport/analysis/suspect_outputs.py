@@ -1,9 +1,9 @@
-"""Notices outputs that look like a mistake in the files: the same file twice, a leak, or columns that disagree."""
+"""Outputs that look like a mistake: the same file twice, a leak, columns that disagree, or a value left undefined."""
 
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
 
@@ -15,8 +15,9 @@ from evalreport.engine.rowset import RowSet
 from evalreport.findings import finding
 from evalreport.label_sets import is_sets
 from evalreport.metrics.metric import Array
-from evalreport.result import Finding
+from evalreport.result import Finding, Result
 from evalreport.rows import Output, Rows
+from evalreport.stats.sample import LeftOut
 
 # Outputs that differ nearly always do so in their first rows, which saves reading the rest.
 FIRST_ROWS = 1000
@@ -133,3 +134,30 @@ def _against_any_threshold(scores: Array, predicted: Array) -> int:
     # Where the two overlap least, so that columns that are simply reversed count in full.
     cut = np.quantile(scores, predicted.mean())
     return int(np.count_nonzero((scores > cut) != predicted))
+
+
+def undefined_by_models(plan: Plan, rows: RowSet, result: Result, metrics: Sequence[str]) -> Iterator[Finding]:
+    """It is the model's doing if a perfect one would have the value. Only an undefined value costs that tally."""
+    undefined = defaultdict(list)
+    for row in result.estimate_rows:
+        if row["value"] is None and row["slice"] is None and row["metric"] in metrics:
+            undefined[row["model"], row["metric"]].append(row)
+    if not undefined:
+        return
+    perfect = next(rows.apply(_predicting_the_truth).tallies(plan)).tallies
+    for (model, name), estimates in undefined.items():
+        metric, tally = plan.metrics[name], perfect[plan.trainings[plan.names.index(model)][0]]
+        with np.errstate(all="ignore"):
+            values = metric.formula(LeftOut([tally], np.arange(0))).ravel()
+        defined = dict(zip(plan.predictions.classes if metric.per_class else [None], np.isfinite(values), strict=True))
+        if own := [row for row in estimates if defined[row["class"]]]:
+            classes = [row["class"] for row in own if row["class"] is not None]
+            kind = "undefined_by_model_in_classes" if classes else "undefined_by_model"
+            yield finding(
+                kind, [model], metric=name, label=metric.label, classes=classes, why=own[0]["undefined"] or ""
+            )
+
+
+def _predicting_the_truth(rows: Rows) -> Rows:
+    outputs = (output if output.predicted is None else replace(output, predicted=rows.truth) for output in rows.outputs)
+    return replace(rows, outputs=tuple(outputs))
