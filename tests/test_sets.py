@@ -386,3 +386,18 @@ def test_gates_against_history_follow_each_set_but_no_mean_of_other_sets(tmp_pat
     assert not result.history["trends"] and "Test sets removed: “south”." in result.history["changes"]
     found = {(row["slice"] or {}).get("region"): row["cause"] or row["outcome"] for row in result.gates}
     assert found == {None: "unlike_history", "north": "pass", "west": "fail", "south": "vanished"}
+
+
+@pytest.mark.parametrize(
+    ("biases", "verdict", "gate"), [((5, -5), "unclear", "inconclusive"), ((0.2, 0.4), "better", "pass")]
+)
+def test_biases_that_cancel_between_sets_make_no_model_better(biases, verdict, gate):
+    rng, part = np.random.default_rng(0), np.arange(2000) % 2
+    models = {
+        name: pd.DataFrame({"label": 0.0, "prediction": rng.normal(np.take(own, part)), "part": part})
+        for name, own in {"old": (1, 1), "new": biases}.items()
+    }
+    config = {"task": "regression", "models": models, "baseline": "old", "sets": "part", "primary": "bias"}
+    assert evalreport.evaluate(config).verdict == verdict
+    gated = evalreport.evaluate(config | {"gates": [{"metric": "bias", "max_regression": 0.1}]})
+    assert gated.gates[0]["outcome"] == gate

@@ -103,7 +103,7 @@ class _MeanRows:
         sides = [[rows[0][side] for rows in cells] for side in ("model", "against")]
         mean = replace(self._mean(each, sides, least=-1), value=paired.difference(own.value, other.value))
         gain = paired.gain(self.metric.direction, own.value, other.value)
-        gain_low, gain_high, p = self._gain(mean, own, other)
+        gain_low, gain_high, p = self._gain(mean, own, other, _column(cells, "gain").mean(axis=0) - gain)
         for at, rows in enumerate(cells):
             tested = isfinite(p[at] + mean.value[at])
             yield cast(Comparison, rows[0]) | {
@@ -144,11 +144,15 @@ class _MeanRows:
         each, whole = (sum((spread[at] for at in others), spread[first]) for spread in (by_set, of_mean))
         return Trainings(Spread(each.variance.T, each.df.T), Spread(whole.variance[:, 0], whole.df[:, 0]))
 
-    def _gain(self, change: Limits, own: Limits, other: Limits) -> tuple[Array, Array, Array]:
-        """Its limits, and p."""
+    def _gain(self, change: Limits, own: Limits, other: Limits, cancelled: Array) -> tuple[Array, Array, Array]:
+        """Its limits, and p. `cancelled` is how far the mean of the sets' gains lies from the gain of their means."""
         level = self.plan.level or np.nan
-        total = Limits(own.value + other.value, own.low + other.low, own.high + other.high, own.se, change.df)
         p = p_of(change, level)
-        if self.metric.direction == "zero":
-            p = np.maximum(p, p_of(total, level))
-        return *paired.gain_limits(self.metric.direction, (change.low, change.high), (total.low, total.high)), p
+        if self.metric.direction != "zero":
+            return *paired.gain_limits(self.metric.direction, (change.low, change.high), None), p
+        total = Limits(own.value + other.value, own.low + other.low, own.high + other.high, own.se, change.df)
+        low, high = paired.gain_limits("zero", (change.low, change.high), (total.low, total.high))
+        # Opposite biases cancel in the mean, so a model could be worse in every set and seem better. Both must agree.
+        wide_low, wide_high = low + np.minimum(cancelled, 0), high + np.maximum(cancelled, 0)
+        disagree = (low * high > 0) & (wide_low * wide_high <= 0)
+        return wide_low, wide_high, np.where(disagree, 1, np.maximum(p, p_of(total, level)))
