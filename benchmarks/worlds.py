@@ -155,7 +155,7 @@ class World:
             lists = judged(skill / 3 * grades + noise)
             values = {name: family.values(lists, ideal, k) for name, (family, k) in computed(()).items()}
             outputs.append(
-                {"predicted": values[PRIMARY], "values": values | dict.fromkeys(CHARTED.values(), values[PRIMARY])}
+                {"predicted": values[PRIMARY], "values": dict.fromkeys(CHARTED.values(), values[PRIMARY]) | values}
             )
         return np.zeros(rows), outputs
 

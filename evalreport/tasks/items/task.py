@@ -1,8 +1,8 @@
 """A unit is won or lost by its main value, and metrics with a parameter are drawn against it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, product
 
 import numpy as np
 
@@ -20,10 +20,12 @@ _ROUNDING = 12  # decimals: a mean of samples depends on their order in its last
 
 class ItemTask(Task):
     better = 1  # -1 where a lower value is better
+    curves: tuple[str, ...]  # the labels of the metrics that are drawn against k
+    charted_k: tuple[int, ...]
 
-    def by_k(self, output: Output) -> Iterator[tuple[str, int, Array]]:
-        """For the charts: a metric's label, k, and each unit's value, NaN where it has none."""
-        return iter(())
+    def at_k(self, curve: str, k: int, output: Output) -> Array:
+        """Each unit's value, NaN where it has none."""
+        raise NotImplementedError
 
     def adapted(self, metrics: Mapping[str, Metric], predictions: Predictions) -> dict[str, Metric]:
         """Every plain mean, also a measure's, gets the standard error and the test that the field's tools give."""
@@ -35,27 +37,20 @@ class ItemTask(Task):
     def tally(self, batch: Batch) -> list[Tally]:
         job, rows = batch.job, batch.rows
         tallies = [Tally() for _ in rows.outputs]
-        for training in job.charted:
-            for label, k, values in self.by_k(rows.outputs[training]):
-                total = np.sum(values if rows.weights is None else values * rows.weights)
-                tallies[training].extras[f"{label} at {k}"] = total
+        weights = 1 if rows.weights is None else rows.weights
+        for training, curve in product(job.charted, self.curves):
+            values = (self.at_k(curve, k, rows.outputs[training]) for k in self.charted_k)
+            tallies[training].extras[curve] = np.array([np.sum(of_units * weights) for of_units in values])
         for name, term in job.terms[0].items() if "paired_t" in job.exact_tests else ():
             tallies[0].extras[f"{name} moments"] = Moments.of([term(rows, output) for output in rows.outputs])
         return tallies
 
     def charts(self, overview: Overview) -> ChartData:
         found = []
-        for model, tally in overview.tallies.items():
-            curves: dict[str, dict[int, float]] = defaultdict(dict)
-            for name, total in tally.extras.items():
-                label, _, k = name.partition(" at ")
-                if k and np.isfinite(total):
-                    curves[label][int(k)] = float(total / tally.total("weight"))
-            found += [
-                ByK(model=model, label=label, k=sorted(curve), values=[curve[k] for k in sorted(curve)])
-                for label, curve in curves.items()
-                if len(curve) > 1
-            ]
+        for (model, tally), curve in product(overview.tallies.items(), self.curves):
+            means = tally.extras[curve] / tally.total("weight")
+            if len(ks := list(compress(self.charted_k, np.isfinite(means)))) > 1:
+                found.append(ByK(model=model, label=curve, k=ks, values=means[np.isfinite(means)].tolist()))
         return ChartData(by_k=found)
 
     def mistakes(self, rows: Rows, output: Output, tolerance: float) -> Array:

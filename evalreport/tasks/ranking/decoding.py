@@ -18,12 +18,10 @@ from evalreport.errors import InputError
 from evalreport.files.faults import RowError
 from evalreport.files.pieces import in_threads
 from evalreport.rows import Array
-from evalreport.tasks.items.decoding import ItemDecoding
-from evalreport.tasks.items.folding import folded, units_of
+from evalreport.tasks.items.decoding import ItemDecoding, folded, units_of
 from evalreport.tasks.ranking.lists import Documents, look_up, places_within, rows_among
-from evalreport.tasks.ranking.metrics import FAMILIES, PRIMARY, Judged, computed
+from evalreport.tasks.ranking.metrics import CHARTED, PRIMARY, Judged, computed
 
-CHARTED = {(family, k): f"{family} to {k}" for family in ("ndcg", "recall") for k in (1, 3, 5, 10, 20, 50, 100, 1000)}
 _JUDGED, _RELEVANT = "judged documents", "relevant documents"
 _HIGHEST_EXPONENT = 100
 
@@ -145,7 +143,7 @@ def _fold(config: Config, judgments: Judgments, part: Part) -> tuple[Part, Array
     order = np.lexsort((ranks, codes))
     lists = _judged(config, codes[order], ranks[order], judgments.grades[judged[order]], lengths)
 
-    wanted = computed(config.named_metrics) | {name: (FAMILIES[family], k) for (family, k), name in CHARTED.items()}
+    wanted = computed([*config.named_metrics, *CHARTED.values()])
     # A query without judgments takes the 0 at the end, and is then left out.
     values = {
         name: np.append(family.values(lists, judgments.ideal, k), 0)[places] for name, (family, k) in wanted.items()

@@ -14,7 +14,7 @@ from evalreport.align.roles import Use
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.files.faults import RowError
 from evalreport.rows import Array
-from evalreport.tasks.items.folding import Units
+from evalreport.tasks.items.decoding import Units
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # so that the query 1 with the document 2 is not the query 2 with the document 1
 _FILTER = np.uint64((1 << 24) - 1)

@@ -13,6 +13,8 @@ from evalreport.rows import Array
 
 PRIMARY = "ndcg@10"
 ALWAYS = (PRIMARY, "map", "mrr", "precision@10", "recall@100", "success@10", "judged@10")
+CURVES, CHARTED_K = ("NDCG@k", "Recall@k"), (1, 3, 5, 10, 20, 50, 100, 1000)
+CHARTED = {(curve, k): f"{curve.lower().removesuffix('k')}{k}" for curve in CURVES for k in CHARTED_K}
 
 
 @dataclass(frozen=True)

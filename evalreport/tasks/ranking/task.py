@@ -12,8 +12,8 @@ from evalreport.result import ByK, ChartData, Finding, Gains, Result
 from evalreport.rows import Array, Output
 from evalreport.tasks.batch import Batch
 from evalreport.tasks.items.task import ItemTask
-from evalreport.tasks.ranking.decoding import CHARTED, main_metric
-from evalreport.tasks.ranking.metrics import ALWAYS, FAMILIES, PRIMARY
+from evalreport.tasks.ranking.decoding import main_metric
+from evalreport.tasks.ranking.metrics import ALWAYS, CHARTED, CHARTED_K, CURVES, PRIMARY
 from evalreport.tasks.task import Overview
 
 _GAIN_EDGES = np.linspace(-1, 1, 21).round(1)
@@ -23,7 +23,7 @@ _NOTICEABLE = 0.02  # of the first ten documents
 
 def _while_lists_last(curves: list[ByK]) -> list[ByK]:
     """Once no model finds more, NDCG falls only because the ideal list goes on."""
-    recalls = (curve for curve in curves if curve["label"] == f"{FAMILIES['recall'].label}@k")
+    recalls = (curve for curve in curves if curve["label"] == "Recall@k")
     last = max([10, *(curve["k"][curve["values"].index(curve["values"][-1])] for curve in recalls)])
     return [
         curve | {"k": curve["k"][:end], "values": curve["values"][:end]}
@@ -35,13 +35,14 @@ def _while_lists_last(curves: list[ByK]) -> list[ByK]:
 class RankedQueries(ItemTask):
     primaries = (PRIMARY,)
     shown = tuple(name for name in ALWAYS if name != _JUDGED)
+    curves, charted_k = CURVES, CHARTED_K
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         self.unit_metric = main_metric(config)
 
-    def by_k(self, output: Output) -> Iterator[tuple[str, int, Array]]:
-        return ((f"{FAMILIES[family].label}@k", k, output.values[name]) for (family, k), name in CHARTED.items())
+    def at_k(self, curve: str, k: int, output: Output) -> Array:
+        return output.values[CHARTED[curve, k]]
 
     def tally(self, batch: Batch) -> list[Tally]:
         tallies, baseline = super().tally(batch), batch.rows.outputs[batch.job.baseline]

@@ -22,8 +22,7 @@ from evalreport.findings import finding
 from evalreport.result import Finding
 from evalreport.rows import Array
 from evalreport.tasks.classification.lists import holds_lists
-from evalreport.tasks.items.decoding import ItemDecoding
-from evalreport.tasks.items.folding import Units, folded, units_of
+from evalreport.tasks.items.decoding import ItemDecoding, Units, folded, units_of
 from evalreport.tasks.scored import lm_eval
 from evalreport.tasks.scored.config import ScoredConfig
 from evalreport.tasks.scored.metrics import named_passes
@@ -64,14 +63,13 @@ class ScoredDecoding(ItemDecoding):
         return [self._fold(config, part, counts) for part in parts]
 
     def _fold(self, config: Config, part: Part, counts: Counts) -> Part:
-        units = Units(part.ids, np.arange(part.size), np.arange(part.size))
-        if self.repeats_ids(config) and not part.reading.is_truth:
-            if part.ids is None:
-                raise InputError(f"{part.table.name} has no id column, which `samples` needs. Name it in `columns`.")
-            units = units_of(part)
-            if len(units) < part.size:
-                lm_eval.require_one_filter(part)
-        return folded(part, units, {} if part.reading.is_truth else _item_columns(config, part, units, counts))
+        if part.reading.is_truth:
+            return folded(part, units_of(part, repeats_ids=False), {})
+        if (samples := self.repeats_ids(config)) and part.ids is None:
+            raise InputError(f"{part.table.name} has no id column, which `samples` needs. Name it in `columns`.")
+        if len(units := units_of(part, samples)) < part.size:
+            lm_eval.require_one_filter(part)
+        return folded(part, units, _item_columns(config, part, units, counts))
 
     def findings(self, counts: Counts) -> list[Finding]:
         empty = ((model, count) for (what, model), count in counts.counted.items() if what == EMPTY and count)

@@ -1,7 +1,7 @@
 """The mean and the median of the items' scores, and the chance that some or all of k samples are right."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from math import comb
 
 import numpy as np
@@ -12,32 +12,28 @@ from evalreport.rows import Array, Output
 _PASS = re.compile(r"pass([@^])([1-9]\d{0,5})")
 
 
-def named_passes(names: Iterable[str]) -> dict[str, tuple[str, int]]:
-    """For each name such as "pass@5": its sign and k."""
-    return {name: (found[1], int(found[2])) for name in names if (found := _PASS.fullmatch(name))}
+def named_passes(names: Iterable[str]) -> dict[str, tuple[bool, int]]:
+    """For each name such as "pass@5": whether all k must be right, and k."""
+    return {name: (found[1] == "^", int(found[2])) for name in names if (found := _PASS.fullmatch(name))}
 
 
-def passes(sign: str, k: int, output: Output) -> Array:
+def passes(every: bool, k: int, output: Output) -> Array:
     """Unbiased for k of an item's n samples (Chen and others, 2021). NaN with fewer, or if some are not 0 or 1."""
 
     def chance(n: int, right: int) -> float:
         if n < k:
             return np.nan if n else 0  # an item that is missing and counts as wrong has no samples
-        return comb(right, k) / comb(n, k) if sign == "^" else 1 - comb(n - right, k) / comb(n, k)
+        return comb(right, k) / comb(n, k) if every else 1 - comb(n - right, k) / comb(n, k)
 
-    return _by_pair(chance, output.values["samples"], output.values["right"])
-
-
-def _by_pair(work: Callable[[int, int], float], samples: Array, right: Array) -> Array:
-    """In exact arithmetic, once for each pair of counts that occurs."""
-    base = samples.max(initial=0) + 1
-    pairs, places = np.unique(samples * base + right, return_inverse=True)
-    return np.array([np.nan if np.isnan(pair) else work(*map(int, divmod(pair, base))) for pair in pairs])[places]
+    # In exact arithmetic, once for each pair of counts that occurs.
+    base = output.values["samples"].max(initial=0) + 1
+    pairs, places = np.unique(output.values["samples"] * base + output.values["right"], return_inverse=True)
+    return np.array([np.nan if np.isnan(pair) else chance(*map(int, divmod(pair, base))) for pair in pairs])[places]
 
 
-def _pass_metric(name: str, sign: str, k: int) -> Metric:
-    meaning = f"The chance that {'at least one' if sign == '@' else 'every one'} of {k} tries at an item is right."
-    terms = {name: lambda _, output: passes(sign, k, output)}
+def _pass_metric(name: str, every: bool, k: int) -> Metric:
+    meaning = f"The chance that {'every one' if every else 'at least one'} of {k} tries at an item is right."
+    terms = {name: lambda _, output: passes(every, k, output)}
     return Metric(name, name, meaning, mean_of(name), "bounded", terms=terms)
 
 

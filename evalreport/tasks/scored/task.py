@@ -1,6 +1,6 @@
 """A scored task's tallies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -18,12 +18,12 @@ from evalreport.tasks.ranks import quantile_tally
 from evalreport.tasks.scored.decoding import BEYOND_0_TO_1, NO_MARK
 from evalreport.tasks.scored.metrics import named_passes, passes
 
-_CHARTED_K = (1, 2, 3, 4, 5, 6, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, 256)
-
 
 class Scored(ItemTask):
     primaries = shown = ("mean",)
     unit_metric = "mean"
+    curves = ("pass@k", "pass^k")
+    charted_k = (1, 2, 3, 4, 5, 6, 8, 10, 16, 20, 32, 50, 64, 100, 128, 200, 256)
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -53,9 +53,7 @@ class Scored(ItemTask):
 
         return [tally + median(training) for training, tally in enumerate(super().tally(batch))]
 
-    def by_k(self, output: Output) -> Iterator[tuple[str, int, Array]]:
+    def at_k(self, curve: str, k: int, output: Output) -> Array:
         samples = output.values["samples"]
-        fewest = samples[samples > 0].min(initial=np.inf)
-        for sign in "@^":
-            for k in _CHARTED_K:
-                yield f"pass{sign}k", k, passes(sign, k, output) if 1 < fewest >= k else np.array(np.nan)
+        fewest = samples.min(initial=np.inf, where=samples > 0)
+        return passes(curve == "pass^k", k, output) if 1 < fewest >= k else np.array(np.nan)
