@@ -1,11 +1,10 @@
 """A config's rows, in this process or on the cluster that it names. Only the latter imports Dask."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
 from operator import add
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -23,45 +22,38 @@ from evalreport.files.locations import unchanged
 from evalreport.files.remote import keeping_copies
 from evalreport.predictions import Predictions
 
-if TYPE_CHECKING:
-    from evalreport.engine.dask.read import ClusterData
+Sets = Sequence[tuple[Predictions, RowSet]]  # the main one first. Without `sets`, there is one
 
 
 @contextmanager
-def open_rows(config: Config) -> Iterator[Sequence[tuple[Predictions, RowSet]]]:
-    """Of each test set, the main one first. Without `sets`, there is one."""
-    if config.cluster:
-        with _on_cluster(config, config.cluster) as spread:
-            yield spread.sets
-    else:
-        sets = _in_memory(config)[0]
+def open_rows(config: Config) -> Iterator[Sets]:
+    with _opened(config) as (sets, parts):
+        parts.clear()  # they hold the files' columns
         pa.default_memory_pool().release_unused()  # the sorts take theirs from numpy, not from what Arrow keeps
         yield sets
 
 
 def checked(config: Config) -> str:
     """What `evalreport check` prints, if the config and the data are sound."""
-    if config.cluster:
-        with _on_cluster(config, config.cluster) as spread:
-            return _described(config, spread.sets, spread.parts)
-    return _described(config, *_in_memory(config))
+    with _opened(config) as (sets, parts):
+        within_bounds(config, [make_plan(config, predictions) for predictions, _ in sets])
+        labelled = [(one, rows.reduce(partial(labels_of, len(one.classes)), add)) for one, rows in sets]
+        return describe(config, labelled, parts)
 
 
-def _in_memory(config: Config) -> tuple[Sequence[tuple[Predictions, RowSet]], Sequence[Part]]:
+def _opened(config: Config) -> AbstractContextManager[tuple[Sets, list[Part]]]:
+    return _on_cluster(config, config.cluster) if config.cluster else nullcontext(_in_memory(config))
+
+
+def _in_memory(config: Config) -> tuple[Sets, list[Part]]:
     with _reading():
         check_fits(config)
         aligned = read_aligned(config)
-    return [(predictions, LocalRows(rows)) for predictions, rows in aligned.sets], aligned.parts
-
-
-def _described(config: Config, sets: Sequence[tuple[Predictions, RowSet]], parts: Sequence[Part]) -> str:
-    within_bounds(config, [make_plan(config, predictions) for predictions, _ in sets])
-    labelled = [(one, rows.reduce(partial(labels_of, len(one.classes)), add)) for one, rows in sets]
-    return describe(config, labelled, parts)
+    return [(predictions, LocalRows(rows)) for predictions, rows in aligned.sets], list(aligned.parts)
 
 
 @contextmanager
-def _on_cluster(config: Config, address: str) -> Iterator["ClusterData"]:
+def _on_cluster(config: Config, address: str) -> Iterator[tuple[Sets, list[Part]]]:
     if not find_spec("distributed"):
         raise RunError(f"{config.where('cluster')}: `cluster` needs Dask.\nInstall it: pip install 'evalreport[dask]'")
     from evalreport.engine.dask.chunks import list_feeds

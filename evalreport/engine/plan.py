@@ -1,6 +1,6 @@
 """Settles what is to be computed, and refuses what the models' columns cannot give, before the work starts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -10,13 +10,13 @@ from evalreport.config.schema import Gate, Source
 from evalreport.errors import InputError
 from evalreport.metrics.catalogue import PSI, Metric, catalogue
 from evalreport.metrics.classes import MANY_CLASSES
-from evalreport.predictions import Model, Predictions
+from evalreport.predictions import Predictions
 from evalreport.task_spec import TaskSpec
 from evalreport.tasks.batch import Job
 from evalreport.tasks.functions import custom_functions
 from evalreport.tasks.task import Task, task_of
 
-LACKS = {
+_LACKS = {
     "decisions": "it makes no decisions. Give it a `threshold` or a `prediction` column",
     "scores": "it has no scores. Name their column under `columns`",
     "probabilities": "it has no probabilities. Name their column under `columns`",
@@ -47,6 +47,11 @@ class Plan:
     def names(self) -> list[str]:
         return [model.name for model in self.predictions.models]
 
+    @property
+    def slice_counts(self) -> list[int]:
+        """For each entry of `slices`."""
+        return [len(slicing.values) for slicing in self.predictions.slicings]
+
 
 def make_plan(config: Config, predictions: Predictions) -> Plan:
     task, models, options = task_of(config), predictions.models, metric_options(config)
@@ -63,16 +68,28 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
     common = [name for name in task.primaries if len(able_models[name]) == len(models)]
     primary = config.primary or (common or task.primaries)[0]
 
-    problems = task.problems(config, predictions)
-    baseline = next((i for i, model in enumerate(models) if model.name == config.baseline), 0)
-    problems += _lacking(config.where("primary"), "the primary metric", metrics[primary], models, able_models[primary])
-    for index, gate in enumerate(config.gates):
-        problems += _gate_problems(config.where("gates", index), gate, models, baseline, metrics, able_models)
+    names = [model.name for model in models]
+    baseline = names.index(config.baseline) if config.baseline in names else 0
     fairness = [name for name, metric in metrics.items() if metric.rates]
+
+    def lacking(where: str, use: str, name: str, involved: Collection[str]) -> list[str]:
+        need = metrics[name].needs
+        return [
+            f'{where}: {use} is {name}, which the model "{model}" cannot give: {_LACKS[need]}, '
+            "or choose another metric."
+            for model, gives in zip(names, able, strict=True)
+            if need not in gives and model in involved
+        ]
+
+    problems = task.problems(config, predictions)
+    problems += lacking(config.where("primary"), "the primary metric", primary, names)
+    for index, gate in enumerate(config.gates):
+        compared = [] if gate.bounds_value or gate.against else [names[baseline]]
+        involved = {*gated_models(gate, names, names[baseline]), *compared}
+        problems += lacking(config.where("gates", index), "this gate's metric", gate.metric, involved)
     if fairness and not able_models[fairness[0]]:
-        problems += _lacking(config.where("fairness"), "one of its metrics", metrics[fairness[0]], models[:1], ())
-    problems += _without_candidate(config, models)
-    if problems:
+        problems += lacking(config.where("fairness"), "one of its metrics", fairness[0], names[:1])
+    if problems := problems + _without_candidate(config, names):
         raise InputError("\n\n".join(problems))
 
     ends = list(accumulate(len(model.repeats) or 1 for model in models))
@@ -131,39 +148,12 @@ def gated_models(gate: Gate, names: list[str], baseline: str) -> list[str]:
     return [name for name in names if name != baseline or len(names) == 1 or gate.against]
 
 
-def _without_candidate(config: Config, models: tuple[Model, ...]) -> list[str]:
+def _without_candidate(config: Config, names: list[str]) -> list[str]:
     """Where the files say which models there are, a gate would judge the baseline if that is all that is left."""
-    only_baseline = isinstance(config.models, Source) and [model.name for model in models] == [config.baseline]
+    only_baseline = isinstance(config.models, Source) and names == [config.baseline]
     if not only_baseline or all(gate.models for gate in config.gates):
         return []
     return [
         f'{config.where("models")}: only the baseline, "{config.baseline}", was found, so the gates have no candidate.'
         "\nWrite the candidate's predictions. To judge the baseline alone, name it under each gate's `models`."
     ]
-
-
-def _lacking(
-    where: str, use: str, metric: Metric, models: tuple[Model, ...], able_models: tuple[int, ...]
-) -> list[str]:
-    return [
-        f'{where}: {use} is {metric.name}, which the model "{model.name}" cannot give: {LACKS[metric.needs]}, '
-        "or choose another metric."
-        for position, model in enumerate(models)
-        if position not in able_models
-    ]
-
-
-def _gate_problems(
-    where: str,
-    gate: Gate,
-    models: tuple[Model, ...],
-    baseline: int,
-    metrics: Mapping[str, Metric],
-    able_models: Mapping[str, tuple[int, ...]],
-) -> list[str]:
-    names = [model.name for model in models]
-    involved = gated_models(gate, names, names[baseline])
-    if not gate.bounds_value and not gate.against:
-        involved = [*involved, names[baseline]]
-    excused = tuple(position for position, name in enumerate(names) if name not in involved)
-    return _lacking(where, "this gate's metric", metrics[gate.metric], models, able_models[gate.metric] + excused)

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 import numpy as np
 
 from evalreport.engine.plan import Plan
-from evalreport.engine.scopes import ScopeTally, scope_job, scope_rows, tally_scope
+from evalreport.engine.scopes import ScopeTally, own_blocks, scope_rows, tally_scope
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
 from evalreport.predictions import Rows
-from evalreport.stats.blocks import few_units
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -58,10 +57,8 @@ class LocalRows:
         return np.unique(ranked.values[ranked.positive]).astype(np.float64)
 
     def tallies(self, plan: Plan) -> Iterator[ScopeTally]:
-        sizes = [len(slicing.values) for slicing in plan.predictions.slicings]
-        for scope, rows in enumerate(scope_rows(self.rows, sizes)):
-            few = few_units(rows.units) if plan.job.intervals and rows.units is not None else None
-            yield tally_scope(plan.task, scope_job(plan.job, scope), rows, few)
+        for scope, rows in enumerate(scope_rows(self.rows, plan.slice_counts)):
+            yield tally_scope(plan.task, plan.job, scope, rows, own_blocks(plan.job, rows))
 
     def tables(self, work: Callable[[Rows], "pa.Table"]) -> Callable[[], Iterable["pa.Table"]]:
         return partial(iter, [work(self.rows)])

@@ -1,6 +1,6 @@
 """Tallies each scope: all rows, then every slice."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -11,11 +11,13 @@ from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.tally import Tally
 from evalreport.predictions import Predictions, Rows
 from evalreport.result import Slice
-from evalreport.stats.blocks import deal, stretches
+from evalreport.stats.blocks import deal, few_units, stretches
 from evalreport.tasks.batch import Batch, Job, Key, Rankings
 from evalreport.tasks.custom import custom_tallies
 from evalreport.tasks.ranks import measure_rankings, measure_tally
 from evalreport.tasks.task import Task
+
+Histograms = Mapping[Key, RankHistogram]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def scope_names(predictions: Predictions) -> list[Slice | None]:
     return [None, *slices]
 
 
-def scope_rows(rows: Rows, sizes: list[int], only: range | None = None) -> Iterator[Rows]:
+def scope_rows(rows: Rows, sizes: Sequence[int], only: range | None = None) -> Iterator[Rows]:
     """In the order of `scope_names`, given how many slices each slicing has."""
     only = range(1 + sum(sizes)) if only is None else only
     if 0 in only:
@@ -56,8 +58,9 @@ def with_weight(rows: Rows) -> Rows:
     return rows if rows.weights is None or rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
 
 
-def scope_job(job: Job, scope: int) -> Job:
-    return job if scope == 0 else replace(job, charted=frozenset())
+def own_blocks(job: Job, rows: Rows) -> Array | None:
+    """The distinct rows or groups, if each is to be a block of its own."""
+    return few_units(rows.units) if job.intervals and rows.units is not None else None
 
 
 def scope_rankings(task: Task, job: Job, rows: Rows) -> Rankings:
@@ -65,13 +68,13 @@ def scope_rankings(task: Task, job: Job, rows: Rows) -> Rankings:
 
 
 def tally_scope(
-    task: Task, job: Job, rows: Rows, few: Array | None, histograms: Mapping[Key, RankHistogram] | None = None
+    task: Task, job: Job, scope: int, rows: Rows, few: Array | None, histograms: Histograms | None = None
 ) -> ScopeTally:
     """`few` and `histograms` describe the whole scope, of which these rows may be a part."""
     count, rows = len(rows), with_weight(rows)
     if not len(rows):
         return ScopeTally(count, [], few is not None)
-    blocks = None
+    job, blocks = job if scope == 0 else replace(job, charted=frozenset()), None
     if job.intervals and rows.units is not None:
         blocks = stretches(len(rows)) if job.serial else deal(rows.units, few)
     tallies = tally_batch(task, Batch(job, rows, blocks, scope_rankings(task, job, rows), histograms))

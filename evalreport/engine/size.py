@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from evalreport.config import Config
 from evalreport.engine.plan import Plan
-from evalreport.engine.scopes import scope_names
 from evalreport.errors import InputError
 
 MOST_CLASS_VALUES_IN_SLICES = 100_000
@@ -18,7 +17,7 @@ def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
     """The plans of all test sets, with less to store if there would be too much. Refuses what is too large even so."""
     plans = _without_too_many_class_values(config, plans)
     trainings, classes = plans[0].trainings[-1].stop, plans[0].job.classes
-    slices = sum(len(scope_names(plan.predictions)) for plan in plans) - 1
+    slices = sum(1 + sum(plan.slice_counts) for plan in plans) - 1
     what = "models" if trainings == len(plans[0].trainings) else "trainings"
     parts = "sets and slices" if config.sets else "slices"
     sizes = {what: trainings, "classes": classes if classes > 2 else 0, parts: slices}
@@ -39,7 +38,7 @@ def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
 
 def _without_too_many_class_values(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
     """No gate needs those within slices: it judges each class on all rows, or an average in each slice."""
-    plan, slices = plans[0], sum(len(scope_names(plan.predictions)) - 1 for plan in plans)
+    plan, slices = plans[0], sum(sum(plan.slice_counts) for plan in plans)
     per_class = (name for name, metric in plan.metrics.items() if metric.per_class)
     counts = {name: len(plan.able_models[name]) * plan.job.classes * slices for name in per_class}
     total, stored = sum(counts.values()), sum(count for name, count in counts.items() if name not in plan.unsliced)
@@ -51,7 +50,7 @@ def _without_too_many_class_values(config: Config, plans: Sequence[Plan]) -> Seq
 
 def _values(plan: Plan) -> int:
     """Each training's are computed, though only their mean is stored."""
-    scopes = len(scope_names(plan.predictions))
+    scopes = 1 + sum(plan.slice_counts)
     return sum(
         len(plan.trainings[model])
         * (plan.job.classes if metric.per_class else 1)

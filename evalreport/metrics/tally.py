@@ -16,10 +16,10 @@ class Tally:
     def __add__(self, other: "Tally") -> "Tally":
         """With the tally of other rows, or with other facts about the same rows."""
         return Tally(
-            _added(self.sums, other.sums),
+            added(self.sums, other.sums),
             other.fixed | self.fixed,
-            _added(self.influences, other.influences),
-            _added(self.extras, other.extras),
+            added(self.influences, other.influences),
+            added(self.extras, other.extras),
         )
 
     def total(self, name: str) -> Array:
@@ -27,5 +27,5 @@ class Tally:
         return total
 
 
-def _added(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
+def added(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
     return first | second | {name: first[name] + second[name] for name in first.keys() & second.keys()}

@@ -1,7 +1,5 @@
-"""The same analysis on a Dask cluster. Only `training` and `memory` can be imported without Dask.
+"""The same analysis on a Dask cluster. Nothing here is imported unless the config names one.
 
-run         a config → its rows, here or on a cluster
-memory      whether a job can fit in this machine
 workers     the connection, and how work is handed out and merged
 code        whether a worker runs the same code as the driver
 trimming    keeps workers from seeming full
@@ -12,7 +10,7 @@ pieces      some rows of a file, which know where they came from
 partitions  tables that hold the same ids → Rows
 faults      the partitions' errors → the one that a single machine would give
 read        those steps in order
-bins       sketches of scores → cuts, and how far a metric on them can be from exact
+bins        sketches of scores → cuts, and how far a metric on them can be from exact
 passes      what a worker does with its rows
 rowset      those passes in order, as the analysis asks for them
 """

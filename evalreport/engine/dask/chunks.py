@@ -1,7 +1,7 @@
 """Cuts the files into chunks that a worker reads, and says in a few bytes what each chunk holds."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,8 +16,8 @@ from evalreport.align.roles import Reading, readings, want_of
 from evalreport.config import Config
 from evalreport.engine.dask.workers import weighed
 from evalreport.errors import EvalReportError, InputError
-from evalreport.files import locations
 from evalreport.files.formats import parquet
+from evalreport.files.locations import FilePart, list_parts
 from evalreport.files.pieces import in_threads
 from evalreport.files.remote import is_url, shown
 from evalreport.files.sources import read_part
@@ -36,7 +36,7 @@ class Feed:
 
     path: str
     readings: tuple[Reading, ...]
-    files: tuple[locations.FilePart, ...] = ()
+    files: tuple[FilePart, ...] = ()
 
     def parts(self, table: InputTable, trainings: Sequence[Training] = ()) -> list[Part]:
         return [p for r in self.readings for p in parts_of(table, r, r.resolve(table.name, table.header), trainings)]
@@ -50,7 +50,7 @@ class Feed:
 class Chunk:
     feed: int
     file: int  # among the feed's
-    location: locations.FilePart
+    location: FilePart
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def list_feeds(config: Config) -> list[Feed]:
         sharing.setdefault((reading.file_key, str(reading.keys.row_filter), *identity), []).append(reading)
     paths = [os.fspath(shared[0].source.path) for shared in sharing.values()]
     return [
-        Feed(path, tuple(shared), tuple(locations.list_parts(path, config.folder)))
+        Feed(path, tuple(shared), tuple(list_parts(path, config.folder)))
         for path, shared in zip(paths, sharing.values(), strict=True)
     ]
 
@@ -94,17 +94,17 @@ def list_feeds(config: Config) -> list[Feed]:
 def list_chunks(feeds: Sequence[Feed], memory: float) -> list[Chunk]:
     """Parquet files are cut after the same number of rows, so those with the same row groups stay alike."""
     grouped = [list(in_threads(_row_groups, feed.files)) for feed in feeds]
-    row_bytes = sum(_stored_row(groups for file in files for groups in file) for files in grouped)
+    row_bytes = sum(_bytes_a_row([group for file in files for group in file]) for files in grouped)
     rows = min(PARTITION_ROWS, PARTITION_BYTES / max(row_bytes, 1))
     return [
         Chunk(number, place, location)
         for number, (feed, files) in enumerate(zip(feeds, grouped, strict=True))
         for place, (file, groups) in enumerate(zip(feed.files, files, strict=True))
-        for location in _cut(file, groups, rows, memory)
+        for location in _cut(file, [size for _, size in groups], rows, memory)
     ]
 
 
-def _row_groups(file: locations.FilePart) -> list[tuple[locations.FilePart, int]]:
+def _row_groups(file: FilePart) -> list[tuple[FilePart, int]]:
     """None where the file cannot be split, or can only be had whole. A worker that cannot read it says why."""
     if file.suffix in parquet.SUFFIXES and not file.compression and not file.is_whole:
         with suppress(EvalReportError, OSError, pa.ArrowException):
@@ -112,9 +112,9 @@ def _row_groups(file: locations.FilePart) -> list[tuple[locations.FilePart, int]
     return []
 
 
-def _check_size(file: locations.FilePart, groups: list[tuple[locations.FilePart, int]], memory: float) -> None:
+def _check_size(file: FilePart, groups: list[int], memory: float) -> None:
     has = f"is too much for a worker with {memory / 1e9:.1f} GB of memory"
-    if (rows := max((rows for _, rows in groups), default=0)) * _READING_BYTES > memory:
+    if (rows := max(groups, default=0)) * _READING_BYTES > memory:
         raise InputError(
             f"{file.name}: a row group cannot be split, and one of {rows:,} rows {has}.\n"
             f"Write it with row groups of about {PARTITION_ROWS:,} rows."
@@ -126,27 +126,25 @@ def _check_size(file: locations.FilePart, groups: list[tuple[locations.FilePart,
         )
 
 
-def _stored_row(groups: Iterator[tuple[locations.FilePart, int]]) -> float:
-    size, rows = np.array([(0, 0), *((group.size or 0, rows) for group, rows in groups)]).sum(axis=0)
-    return float(size / max(rows, 1))
+def _bytes_a_row(groups: list[tuple[FilePart, int]]) -> float:
+    return sum(group.size or 0 for group, _ in groups) / max(sum(rows for _, rows in groups), 1)
 
 
-def _cut(
-    file: locations.FilePart, groups: list[tuple[locations.FilePart, int]], rows: float, memory: float
-) -> list[locations.FilePart]:
+def _cut(file: FilePart, groups: list[int], rows: float, memory: float) -> list[FilePart]:
+    """`groups` are the rows of each of its row groups."""
     _check_size(file, groups, memory)
-    trainings: list[list[int]] = [[]]
+    runs: list[list[int]] = [[]]
     held = 0
-    for group, (_, size) in enumerate(groups):
+    for group, size in enumerate(groups):
         if held and held + size > 1.1 * rows:
-            trainings.append([])
+            runs.append([])
             held = 0
-        trainings[-1].append(group)
+        runs[-1].append(group)
         held += size
-    return [file] if len(trainings) == 1 else [replace(file, row_groups=tuple(training)) for training in trainings]
+    return [file] if len(runs) == 1 else [replace(file, row_groups=tuple(run)) for run in runs]
 
 
-def read_chunk(feed: Feed, location: locations.FilePart) -> InputTable | EvalReportError:
+def read_chunk(feed: Feed, location: FilePart) -> InputTable | EvalReportError:
     """Errors travel as results, so that the first in the files' order is the one reported, and no worker logs it."""
     try:
         return read_part(location, feed.readings[0].keys, want_of(feed.readings))

@@ -60,39 +60,21 @@ def lay_out(
     config: Config, feeds: Sequence[Feed], listed: Sequence[Chunk], scans: Sequence[Scan]
 ) -> tuple[Layout, list[Part]]:
     """Also each training's header. It makes the checks that need no rows."""
-    wholes = []
-    for number, feed in enumerate(feeds):
-        scanned = [scan for chunk, scan in zip(listed, scans, strict=True) if chunk.feed == number]
-        keys, want, optional = feed.readings[0].keys, want_of(feed.readings), optional_columns(feed.readings)
-        wholes.append(assemble(feed.path, [scan.outline for scan in scanned], keys, want, optional))
-        require_rows(wholes[-1])
-        for place, reading in enumerate(feed.readings):
-            roles = reading.resolve(
-                wholes[-1].name, wholes[-1].header
-            )  # where no column is wanted, no worker saw a row
-            each = ([held.header for held in scan.holdings if held.reading == place] for scan in scanned)
-            if not (pieces := [headers[0] for headers in each if headers]):
-                raise none_chosen(wholes[-1], reading, roles)
-            check_whole(pieces)
+    scanned = list(zip(listed, scans, strict=True))
+    wholes = [_whole(feed, [scan for chunk, scan in scanned if chunk.feed == at]) for at, feed in enumerate(feeds)]
     starts, sizes = Counter[int](), Counter[Training]()
     placed, headers = [], {}
-    for chunk, scan in zip(listed, scans, strict=True):
-        start, before = (
-            starts[chunk.feed],
-            {held.header.training: sizes[held.header.training] for held in scan.holdings},
-        )
-        placed.append(Placed(chunk.feed, scan.outline, start, before, not all(held.distinct for held in scan.holdings)))
+    for chunk, scan in scanned:
+        start, whole, holdings = starts[chunk.feed], wholes[chunk.feed], scan.holdings
+        before = {held.header.training: sizes[held.header.training] for held in holdings}
+        placed.append(Placed(chunk.feed, scan.outline, start, before, not all(held.distinct for held in holdings)))
         starts[chunk.feed] += len(scan.outline)
-        for held in scan.holdings:
+        for held in holdings:
             header, reading = held.header, feeds[chunk.feed].readings[held.reading]
             sizes[header.training] += held.size
             if header.training not in headers:
-                first = (
-                    range(start + header.rows.start, len(wholes[chunk.feed]))
-                    if isinstance(header.rows, range)
-                    else None
-                )
-                headers[header.training] = replace(header, reading=reading, table=wholes[chunk.feed], rows=first)
+                rows = range(start + header.rows.start, len(whole)) if isinstance(header.rows, range) else None
+                headers[header.training] = replace(header, reading=reading, table=whole, rows=rows)
     order = [reading.model for reading in readings(config) if not reading.is_truth]
     ordered = sorted(headers.values(), key=lambda p: -1 if p.reading.is_truth else order.index(p.reading.model))
     parts = [replace(part, size=sizes[part.training]) for part in ordered]
@@ -114,6 +96,20 @@ def lay_out(
         partitions=ceil(fullness) if by_id or len(set(sizes.values())) == 1 else 1,
     )
     return layout, parts
+
+
+def _whole(feed: Feed, scans: Sequence[Scan]) -> InputTable:
+    """The feed's table without its rows, from its chunks' scans."""
+    keys, want, optional = feed.readings[0].keys, want_of(feed.readings), optional_columns(feed.readings)
+    whole = assemble(feed.path, [scan.outline for scan in scans], keys, want, optional)
+    require_rows(whole)
+    for place, reading in enumerate(feed.readings):
+        roles = reading.resolve(whole.name, whole.header)  # where no column is wanted, no worker saw a row
+        each = ([held.header for held in scan.holdings if held.reading == place] for scan in scans)
+        if not (pieces := [headers[0] for headers in each if headers]):
+            raise none_chosen(whole, reading, roles)
+        check_whole(pieces)
+    return whole
 
 
 def alike(layout: Layout, scans: Sequence[Scan]) -> list[list[int]] | None:

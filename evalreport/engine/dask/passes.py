@@ -6,24 +6,22 @@ Quantiles add one, and so do a task's second histograms.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 
 from evalreport.engine.dask.bins import Sketch, choose_cuts, error_bound, sketch, without_empty_cuts
 from evalreport.engine.dask.workers import weighed
-from evalreport.engine.scopes import ScopeTally, scope_job, scope_rankings, scope_rows, tally_scope, with_weight
+from evalreport.engine.scopes import ScopeTally, own_blocks, scope_rankings, scope_rows, tally_scope, with_weight
 from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import CutPoints, RankHistogram, place
 from evalreport.metrics.sorting import Ranking, sort_sides
-from evalreport.metrics.tally import Tally
+from evalreport.metrics.tally import Tally, added
 from evalreport.predictions import Rows
-from evalreport.stats.blocks import BLOCKS, few_units
+from evalreport.stats.blocks import BLOCKS
 from evalreport.tasks.batch import Batch, Job, Key
 from evalreport.tasks.ranks import quantile_shares
 from evalreport.tasks.task import Task
 
-K = TypeVar("K")
 Place = tuple[int, Key]  # a scope, and one of its rankings
 
 
@@ -41,10 +39,10 @@ class Stage:
     def rows(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
         return zip(self.scopes, scope_rows(rows, self.sizes, self.scopes), strict=True)
 
-    def rankings(self, scoped: Rows) -> Iterator[tuple[Key, Callable[[], Ranking]]]:
+    def rankings(self, scope: int, scoped: Rows) -> Iterator[tuple[Place, Callable[[], Ranking]]]:
         """None for a scope without rows here."""
-        rankings = scope_rankings(self.task, self.job, scoped) if len(scoped) else {}
-        return ((key, rankings[key]) for key in self.keys if key in rankings)
+        rankings = scope_rankings(self.task, self.job, weighing) if len(weighing := with_weight(scoped)) else {}
+        return (((scope, key), rankings[key]) for key in self.keys if key in rankings)
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,6 @@ class Counted:
 weighed(Sketch, Outline, Counted, CutPoints, RankHistogram, Tally, ScopeTally)
 
 
-def added(first: Mapping[K, Any], second: Mapping[K, Any]) -> dict[K, Any]:
-    return {**first, **{key: first[key] + value if key in first else value for key, value in second.items()}}
-
-
 def _few_of_both(first: Array | None, second: Array | None) -> Array | None:
     both = None if first is None or second is None else np.union1d(first, second)
     return None if both is None or len(both) > BLOCKS else both
@@ -81,20 +75,19 @@ def _few_of_both(first: Array | None, second: Array | None) -> Array | None:
 def outline(stage: Stage, rows: Rows) -> Outline:
     found = Outline({}, {})
     for scope, scoped in stage.rows(rows):
-        found.few[scope] = few_units(scoped.units) if stage.job.intervals and scoped.units is not None else None
-        scoped = with_weight(scoped)
-        found.sketches.update({(scope, key): sketch(ranking(), stage.bins) for key, ranking in stage.rankings(scoped)})
+        found.few[scope] = own_blocks(stage.job, scoped)
+        found.sketches.update({at: sketch(ranking(), stage.bins) for at, ranking in stage.rankings(scope, scoped)})
     return found
 
 
 def look_closer(stage: Stage, rows: Rows, whole: Outline) -> dict[tuple[Place, float], Sketch]:
     """With many rows, a quantile's whole interval lies within one bin."""
     return {
-        ((scope, key), share): sketch(ranking(), stage.bins, whole.sketches[scope, key].around(share))
+        (at, share): sketch(ranking(), stage.bins, whole.sketches[at].around(share))
         for scope, scoped in stage.rows(rows)
-        for key, ranking in stage.rankings(with_weight(scoped))
-        if not whole.sketches[scope, key].whole
-        for share in quantile_shares(stage.job, key)
+        for at, ranking in stage.rankings(scope, scoped)
+        if not whole.sketches[at].whole
+        for share in quantile_shares(stage.job, at[1])
     }
 
 
@@ -107,9 +100,9 @@ def cuts(stage: Stage, whole: Outline, closer: Mapping[tuple[Place, float], Sket
 
 def count(stage: Stage, rows: Rows, chosen: Mapping[Place, CutPoints]) -> dict[Place, RankHistogram]:
     return {
-        (scope, key): place(*sort_sides(ranking(), keep_rows=False), chosen[scope, key]).histogram
+        at: place(*sort_sides(ranking(), keep_rows=False), chosen[at]).histogram
         for scope, scoped in stage.rows(rows)
-        for key, ranking in stage.rankings(with_weight(scoped))
+        for at, ranking in stage.rankings(scope, scoped)
     }
 
 
@@ -144,8 +137,6 @@ def _by_scope(stage: Stage, counted: Sequence[Counted]) -> dict[int, dict[Key, R
 def tally(stage: Stage, rows: Rows, *counted: Counted) -> dict[int, ScopeTally]:
     histograms = _by_scope(stage, counted)
     return {
-        scope: tally_scope(
-            stage.task, scope_job(stage.job, scope), scoped, counted[0].few[scope], histograms.pop(scope)
-        )
+        scope: tally_scope(stage.task, stage.job, scope, scoped, counted[0].few[scope], histograms.pop(scope))
         for scope, scoped in stage.rows(rows)
     }

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import partial
-from operator import attrgetter
+from dataclasses import fields, replace
+from functools import partial, reduce
+from operator import attrgetter, iadd
 from typing import Any
 
 from dask.delayed import Delayed
@@ -31,15 +31,10 @@ from evalreport.predictions import Predictions
 from evalreport.result import InputFile
 
 
-@dataclass(frozen=True)
-class ClusterData:
-    """Aligned rows on a cluster."""
-
-    sets: Sequence[tuple[Predictions, ClusterRows]]  # the main one first
-    parts: Sequence[Part]  # their headers only
-
-
-def read_spread(config: Config, feeds: Sequence[Feed], workers: Workers) -> ClusterData:
+def read_spread(
+    config: Config, feeds: Sequence[Feed], workers: Workers
+) -> tuple[list[tuple[Predictions, ClusterRows]], list[Part]]:
+    """The test sets, the main one first, and the parts' headers."""
     chunks = list_chunks(feeds, workers.memory)
     tables, scans = _read(workers, feeds, chunks)
     layout, parts = lay_out(config, feeds, chunks, scans)
@@ -67,7 +62,7 @@ def read_spread(config: Config, feeds: Sequence[Feed], workers: Workers) -> Clus
             groups = count_distinct(workers, [task(attrgetter("counts.groups"), one) for one in filled], at_most)
         predictions.append(replace(summary, groups=groups, shuffled=shuffled, files=files))
         rows.append(ClusterRows(workers, filled).apply(partial(number_slices, counts=Counts(slices=counts[at].slices))))
-    return ClusterData(list(zip(complete(config, predictions, parts, facts.classes), rows, strict=True)), parts)
+    return list(zip(complete(config, predictions, parts, facts.classes), rows, strict=True)), parts
 
 
 def _start(
@@ -112,26 +107,17 @@ def _aligning(
         hashes = [task(partitions.lead_hashes, shared, number, tables[number]) for number in holders]
         if count_distinct(workers, hashes, layout.sizes[layout.lead]) < layout.sizes[layout.lead]:
             groups = None  # the shuffle brings the rows of a repeated id together, where they are reported
-    if groups:
-        return [
-            task(partitions.from_chunks, group, shared, known, *(tables[at] for at in group)) for group in groups
-        ], False
-    if layout.partitions == 1:
-        return [task(partitions.from_chunks, list(range(len(tables))), shared, known, *tables)], False
+    if groups := groups or ([list(range(len(tables)))] if layout.partitions == 1 else None):
+        align = partial(task, partitions.from_chunks)
+        return [align(group, shared, known, *(tables[at] for at in group)) for group in groups], False
     received = exchange(partitions.pack, [(shared, *sender) for sender in enumerate(tables)], layout.partitions)
-    return [
-        task(partitions.from_packets, number, shared, known, packets) for number, packets in enumerate(received)
-    ], layout.by_id
+    aligning = [task(partitions.from_packets, at, shared, known, packets) for at, packets in enumerate(received)]
+    return aligning, layout.by_id
 
 
 def _total(each: Sequence[Counts]) -> Counts:
-    total = Counts()
-    for counts in each:
-        for name in (field.name for field in fields(Counts) if field.name != "groups"):
-            so_far: Any = getattr(total, name)
-            so_far += getattr(counts, name)
-            setattr(total, name, so_far)
-    return total
+    names = (field.name for field in fields(Counts) if field.name != "groups")
+    return Counts(**{name: reduce(iadd, map(attrgetter(name), [Counts(), *each])) for name in names})
 
 
 def _files(

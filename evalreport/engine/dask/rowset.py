@@ -11,6 +11,7 @@ from operator import add, attrgetter
 from typing import Any, TypeVar
 
 import pyarrow as pa
+from dask.delayed import Delayed
 from distributed import Future
 
 from evalreport.engine.dask import passes
@@ -23,6 +24,7 @@ from evalreport.engine.scopes import ScopeTally, scope_rankings
 from evalreport.errors import RunError
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
+from evalreport.metrics.tally import added
 from evalreport.predictions import Rows
 from evalreport.tasks.batch import Job, Key
 from evalreport.tasks.ranks import quantile_shares
@@ -62,31 +64,31 @@ class ClusterRows:
         return whole.values
 
     def tallies(self, plan: Plan) -> Iterator[ScopeTally]:
-        sizes = [len(slicing.values) for slicing in plan.predictions.slicings]
-        listing = partial(_on_rows, self.changes, partial(_keys, plan.task, plan.job))
-        keys = self.workers.fetch(self.workers.start([task(listing, self.partitions[0])])[0])
+        (listing,) = self.workers.start(self._tasks(partial(_keys, plan.task, plan.job))[:1])
+        keys = self.workers.fetch(listing)
         load = max(len(keys), plan.trainings[-1].stop * (1 + plan.job.classes // _CLASSES_PER_HISTOGRAM))
-        scopes, step = range(1 + sum(sizes)), max(HISTOGRAMS_AT_ONCE // load, 1)
+        scopes, step = range(1 + sum(plan.slice_counts)), max(HISTOGRAMS_AT_ONCE // load, 1)
         for start in scopes[::step]:
-            stage = Stage(plan.task, plan.job, sizes, scopes[start : start + step], keys, BINS[0])
+            stage = Stage(plan.task, plan.job, plan.slice_counts, scopes[start : start + step], keys, BINS[0])
             starts = range(0, max(len(keys), 1), HISTOGRAMS_AT_ONCE)
             counted = [self._histograms(replace(stage, keys=keys[at : at + HISTOGRAMS_AT_ONCE])) for at in starts]
             if plan.job.intervals and (second := plan.task.second_histograms(plan.job)):
-                again = self._merged(partial(passes.count_again, stage, second), passes.added, *counted)
-                counted += self.workers.start([task(partial(passes.Counted, few={}, errors={}), again)])
-            tallies = self.workers.fetch(self._merged(partial(passes.tally, stage), passes.added, *counted))
+                again = self._merged(partial(passes.count_again, stage, second), added, *counted)
+                counted.append(self.workers.submit(partial(passes.Counted, few={}, errors={}), again))
+            tallies = self.workers.fetch(self._merged(partial(passes.tally, stage), added, *counted))
             yield from (replace(tallies.pop(scope), binned=self.errors[scope] > 0) for scope in stage.scopes)
 
     def tables(self, work: Callable[[Rows], pa.Table]) -> Callable[[], Iterable[pa.Table]]:
-        making, spool = partial(_on_rows, self.changes, work), _Spool()
-        futures = self.workers.start([task(making, partition) for partition in self.partitions])
+        spool, futures = _Spool(), self.workers.start(self._tasks(work))
         while futures:
             spool.add(self.workers.fetch(futures.pop(0)))
         return spool.read
 
+    def _tasks(self, work: Callable[..., Any], *shared: Future[Any]) -> list[Delayed]:
+        return [task(partial(_on_rows, self.changes, work), partition, *shared) for partition in self.partitions]
+
     def _merged(self, work: Callable[..., Any], merge: Callable[[Any, Any], Any], *shared: Future[Any]) -> Future[Any]:
-        on_rows = partial(_on_rows, self.changes, work)
-        return self.workers.merged([task(on_rows, partition, *shared) for partition in self.partitions], merge)
+        return self.workers.merged(self._tasks(work, *shared), merge)
 
     def _histograms(self, stage: Stage) -> Future[Any]:
         """They stay on the workers. Only their bounds come here."""
@@ -95,9 +97,9 @@ class ClusterRows:
             whole = self._merged(partial(passes.outline, stage), add)
             closer: Future[Any] | dict[Any, Any] = {}
             if any(quantile_shares(stage.job, key) for key in stage.keys):
-                closer = self._merged(partial(passes.look_closer, stage), passes.added, whole)
-            (cuts,) = self.workers.start([task(partial(passes.cuts, stage), whole, closer)])
-            histograms = self._merged(partial(passes.count, stage), passes.added, cuts)
+                closer = self._merged(partial(passes.look_closer, stage), added, whole)
+            cuts = self.workers.submit(partial(passes.cuts, stage), whole, closer)
+            histograms = self._merged(partial(passes.count, stage), added, cuts)
             (counted,), (bounds,) = self.workers.keep(
                 [task(partial(passes.settle, stage), whole, histograms)], [attrgetter("errors")]
             )

@@ -54,10 +54,10 @@ def partition_of(hashes: Array, partitions: int) -> Array:
     return scaled.astype(np.min_scalar_type(partitions))
 
 
-def table_packets(table: pa.Table, targets: Array, kept: Array | None = None) -> Packets:
+def table_packets(table: pa.Table, targets: Array, kept: Array) -> Packets:
     """Each partition's rows, in their order."""
     order = np.argsort(targets, kind="stable")
-    order = order if kept is None else order[kept[order]]
+    order = order[kept[order]]
     ordered, start = table.take(from_numpy(order)), 0
     for partition, size in enumerate(np.bincount(targets[order]).tolist()):
         if size:

@@ -20,7 +20,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
-from evalreport.engine.dask.code import CODE, other_code, with_code
+from evalreport.engine.dask import code
 from evalreport.engine.dask.trimming import trimming
 from evalreport.errors import RunError
 from evalreport.files.faults import Place, RowError
@@ -54,7 +54,10 @@ class Workers:
 
     def share(self, value: Any) -> Future[Any]:
         """As a task and not scattered, so that it can be had again if the worker that holds it dies."""
-        return self.start([task(partial(_same, value))])[0]
+        return self.submit(lambda: value)
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self.start([task(work, *arguments)])[0]
 
     def start(self, tasks: Sequence[Delayed]) -> list[Future[Any]]:
         return list(self.client.compute(list(tasks), optimize_graph=False))
@@ -91,7 +94,7 @@ class Workers:
 def task(work: Callable[..., Any], *arguments: Any) -> Delayed:
     """A call to be made on a worker. Arguments that are tasks or futures arrive as their results."""
     key = f"{funcname(work)}-{uuid4()}"  # Dask schedules by groups, which it tells by their keys
-    made: Delayed = delayed(partial(with_code, CODE, work), pure=False)(*arguments, dask_key_name=key)
+    made: Delayed = delayed(partial(code.with_code, code.CODE, work), pure=False)(*arguments, dask_key_name=key)
     return made
 
 
@@ -99,10 +102,6 @@ def weighed(*kinds: type) -> None:
     """Dask spills by the size of results, and takes a dataclass to be tiny unless told otherwise."""
     for kind in kinds:
         sizeof.register(kind)(lambda value: sum(sizeof(getattr(value, field.name)) for field in fields(value)))
-
-
-def _same(value: Any) -> Any:
-    return value
 
 
 def _merge(merge: Callable[[Any, Any], Any], *values: Any) -> Any:
@@ -123,7 +122,7 @@ def connect(address: str) -> Iterator[Workers]:
             workers = Workers(client, name)
             # An adaptive cluster starts a worker only once a task waits, and keeps it while it holds the result.
             workers.fetch(first := client.submit(int, pure=False))
-            _check_code(client)
+            code.check_code(client)
             if copies := RUN_COPIES.get():
                 stack.callback(_on_all_that_are_left, client, copies.remove)
             with trimming(client):
@@ -185,25 +184,3 @@ def _out_of_memory(name: str, sign: str) -> RunError:
 
 def _workerless(name: str) -> RunError:
     return RunError(f"For {WORKERLESS_SECONDS} seconds, {name} has had no workers.\nStart some with `dask worker`.")
-
-
-def _check_code(client: Client) -> None:
-    # Defined here, it is sent whole, and so runs where this package is not installed.
-    def installed() -> tuple[str | None, str | None]:
-        from importlib.metadata import distributions
-
-        version = next((found.version for found in distributions(name="evalreport")), None)
-        try:
-            from evalreport.engine.dask import code
-        except ImportError:
-            return version, None
-        return version, code.CODE
-
-    own, _ = installed()
-    found = {f"The worker {at}": theirs for at, theirs in client.run(installed, on_error="ignore").items()}
-    for process, (version, code) in (found | {"The scheduler": client.run_on_scheduler(installed)}).items():
-        if version != own:
-            has = f"evalreport {version}" if version else "no evalreport"
-            raise RunError(f"{process} has {has}.\nInstall evalreport[dask]=={own} on every worker and the scheduler.")
-        if code != CODE:
-            raise other_code(process)

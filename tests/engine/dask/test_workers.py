@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import evalreport
-from evalreport.engine.dask import workers
+from evalreport.engine.dask import code, workers
 from evalreport.errors import InputError, RunError
 from tests.engine.dask.clusters import assert_same, both, save_models, start_cluster
 from tests.files.servers import one_time_links
@@ -95,12 +95,30 @@ def test_a_worker_with_another_version(address, monkeypatch, config):
 
 
 def test_a_worker_with_other_code_under_the_same_version(address, monkeypatch, config):
-    monkeypatch.setattr(workers, "CODE", "as after an edit")
+    monkeypatch.setattr(code, "CODE", "as after an edit")
+    monkeypatch.setattr(code, "_digest", lambda: code.CODE)
     with pytest.raises(InputError, match=r"The worker .* runs other code"):
         evalreport.evaluate(config | {"cluster": address})
-    monkeypatch.setattr(workers, "_check_code", lambda client: None)  # as if it had joined later
+    monkeypatch.setattr(code, "check_code", lambda client: None)  # as if it had joined later
     with pytest.raises(InputError, match="A worker runs other code"):
         evalreport.evaluate(config | {"cluster": address})
+
+
+def test_a_process_that_outlived_an_upgrade_is_told_to_restart(address, monkeypatch, config):
+    monkeypatch.setattr(code, "CODE", "as before the upgrade")
+    with pytest.raises(InputError, match="Restart this process"):
+        evalreport.evaluate(config | {"cluster": address})
+
+
+def test_only_modules_count_as_code(tmp_path):
+    (tmp_path / "module.py").write_text("x = 1")
+    before = code._digest(tmp_path)
+    (tmp_path / ".#module.py").symlink_to("nowhere")
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    (tmp_path / ".ipynb_checkpoints/module-checkpoint.py").write_text("x = 1")
+    assert code._digest(tmp_path) == before
+    (tmp_path / "module.py").write_text("x = 2")
+    assert code._digest(tmp_path) != before
 
 
 def test_an_adaptive_cluster_starts_a_worker(config):
