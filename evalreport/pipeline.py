@@ -52,7 +52,7 @@ def assess(
         from evalreport.analysis.evaluate import analyse
         from evalreport.store.provenance import provenance
 
-        origin = provenance(config.name, config.text, config.folder, sets[0][0].files)
+        origin = provenance(config.name, config.origin.text, config.folder, sets[0][0].files)
         result = analyse(config, sets, origin)
     return _without_secrets(config, replace(result, style=style, templates=str(config.report.templates or "") or None))
 

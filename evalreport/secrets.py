@@ -8,23 +8,23 @@ from urllib.parse import quote
 
 MASK = "***"
 
+# Patterns that few runs need stay text, and are compiled on first use.
 _START = r"(?:://|(?:(?<=tp)|(?<=tps)|(?<=s3)):/(?!/))"  # pathlib drops one of the two slashes
 _INSIDE = rf"(?:(?!{_START}|\?[\w.%-]+=).)"  # of one URL, before its query
 # A password may hold any character, so it runs to the last "@": before the query if it can. A port is none.
-_PASSWORD = re.compile(
+_PASSWORD = (
     rf"(?P<kept>{_START}[^\s/:?\"]{{0,256}}:)(?!\d{{1,5}}(?:[/\"')\s]|\?\w+=)|//|:\w+://)"
     rf"(?P<secret>{_INSIDE}+(?=@)|(?:(?!{_START}).)+(?=@))"
 )
 # Other schemes put a container or a user there; on the web it is a token.
-_TOKEN = re.compile(r"(?P<kept>https?://?)(?P<secret>[^\s/:?\"']{1,2048})(?=@[^\s/@]*(?:[/\s]|$))", re.I)
+_TOKEN = r"(?i)(?P<kept>https?://?)(?P<secret>[^\s/:?\"']{1,2048})(?=@[^\s/@]*(?:[/\s]|$))"
 # A space ends a URL in running text, unless a query shows that it went on.
-_QUERY = re.compile(
+_QUERY = (
     rf"(?P<kept>{_START}(?:(?:(?!{_START})[^\s?\"'])*\?|{_INSIDE}*\?(?=[\w.%-]+=)))"
     r"(?P<secret>(?:\$\{\w+\}|[^\s\"'}])+(?<![,.:;)\]]))"
 )
-_SIGNED = re.compile(
-    r"(?:sig|token|key|secret|pass|pw|auth|cred|code|jwt|sas|mac|session|ticket)[\w.-]{0,40}=|[\w%+/-]{24}|^[^=]+$",
-    re.I,
+_SIGNED = (
+    r"(?i)(?:sig|token|key|secret|pass|pw|auth|cred|code|jwt|sas|mac|session|ticket)[\w.-]{0,40}=|[\w%+/-]{24}|^[^=]+$"
 )
 # As in a connection string, a command line, a printed dict or a header. "Key: value" may be prose, so it needs a digit.
 _ASSIGNED = re.compile(
@@ -103,8 +103,8 @@ def mask_secrets(text: str, *, every_query: bool = False, values: Iterable[str] 
             is_word = value.isalpha() and len(value) < 6
             text = re.sub(rf"(?<![a-z]){value}(?![a-z])" if is_word else re.escape(value), MASK, text, flags=re.I)
     if ":/" in text:
-        text = _TOKEN.sub(_mask, _PASSWORD.sub(_mask, text))
-        text = _QUERY.sub(partial(_mask_query, every_query), text)
+        text = re.sub(_TOKEN, _mask, re.sub(_PASSWORD, _mask, text))
+        text = re.sub(_QUERY, partial(_mask_query, every_query), text)
     if "@" in text and "/" in text:
         text = re.sub(_NAMED_LOGIN, _mask, re.sub(_LOGIN_AT_HOST, _mask, text))
     return _without_assigned(text)
@@ -115,7 +115,7 @@ def _mask(found: re.Match[str]) -> str:
 
 
 def _mask_query(every_query: bool, found: re.Match[str]) -> str:
-    return _mask(found) if every_query or _SIGNED.search(found["secret"]) else found[0]
+    return _mask(found) if every_query or re.search(_SIGNED, found["secret"]) else found[0]
 
 
 def _without_assigned(text: str) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from evalreport.align.parts import Part
-from evalreport.config.about_file import read_facts
 from evalreport.config.document import MAX_BYTES
+from evalreport.config.loading import read_facts
 from evalreport.errors import InputError
 from evalreport.files.locations import list_parts
 from evalreport.files.remote import is_url

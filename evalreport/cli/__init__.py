@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import shlex
 import signal
 import sys
@@ -25,6 +26,7 @@ _STATUSES = """exit status:
 def main() -> NoReturn:
     # Imports make many objects and no garbage, and there is no use in collecting at exit.
     gc.set_threshold(500_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them opens every installed package
     protect_streams()
     try:
         status = dispatch(sys.argv[1:])

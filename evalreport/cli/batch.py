@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -28,7 +28,7 @@ class Outcome:
 
     status: int = 0
     error: BaseException | None = None  # why it stored no run
-    problems: Sequence[RunError] = field(default_factory=list)  # what failed although it did
+    problems: Sequence[RunError] = ()  # what failed although it did
     stored: StoredRuns | None = None
 
 

@@ -14,24 +14,25 @@ from evalreport.text import listed, quoted, suggest
 def cross_check(config: Config, faulty: Sequence[Keys]) -> list[Problem]:
     """`faulty` are the entries that were left out as invalid. What would only follow from that is not reported."""
     broken = {keys[0] for keys in faulty if len(keys) == 1}
-    problems = [*_keys_for_task(config, config, ()), *_classes(config), *_slices(config), *_report(config)]
+    problems = [*_keys_for_task(config, config, ()), *_columns(config, config, ()), *_classes(config), *_slices(config)]
+    if "colour" in config.report.model_fields_set and config.report.colour is None:
+        text = '`report.colour` is blank. Put quotes around "#…", or it is a comment.'
+        problems.append(Problem(("report", "colour"), text))
     problems += config.task_problems()
     if config.ignore:
         problems += _for_tasks(config, ("ignore",), "`ignore`", lambda spec: spec.labelled)
+    if config.missing == "wrong":
+        problems += _for_tasks(config, ("missing",), "`missing: wrong`", lambda spec: spec.can_be_wrong)
     problems += () if "sets" in broken else _sets(config)
-    for key, source in config.side_files.items():
-        problems += _truth(config, source, (key,))
-    if config.truth:
-        problems += _truth(config, config.truth, ("truth",))
-    problems += _columns(config, config, ())
+    for key, file in {**config.side_files, "truth": config.truth}.items():
+        problems += _truth(config, file, (key,)) if file else ()
     for place, source in config.model_sources().items():
         problems += [*_keys_for_task(config, source, place), *_columns(config, source, place)]
         if not broken & {"scores", "threshold"} and place not in faulty:
             problems += _threshold(config, source, place)
     if isinstance(config.models, dict) and "baseline" not in broken:
         problems += model_problems(config, list(config.models))
-    has_rule = any(isinstance(keys.threshold, Rule) for keys in (config, *config.model_sources().values()))
-    if config.primary or config.metrics is not None or config.gates or config.custom or has_rule:
+    if config.primary or config.metrics is not None or config.gates or config.custom or config.rules:
         # Imported only now, since the metrics bring NumPy with them.
         from evalreport.config.metric_checks import metric_problems
 
@@ -70,20 +71,10 @@ def _for_tasks(config: Config, keys: Keys, what: str, has: Callable[[TaskSpec], 
         yield Problem(keys, f"{what} has no meaning in a {config.task} task, only in {listed(tasks, 9)}. Remove it.")
 
 
-def _key_for_tasks(config: Config, place: Keys, key: str) -> Iterator[Problem]:
-    return _for_tasks(config, (*place, key), f"`{key}`", lambda spec: key in spec.keys)
-
-
-def _role_for_tasks(config: Config, keys: Keys, role: str) -> Iterator[Problem]:
-    return _for_tasks(config, keys, f"The role `{role}`", lambda spec: role in spec.roles)
-
-
 def _keys_for_task(config: Config, section: FileKeys, place: Keys) -> Iterator[Problem]:
     for key in sorted(section.model_fields_set):
         if getattr(section, key) is not None:
-            yield from _key_for_tasks(config, place, key)
-    if section is config and config.missing == "wrong":
-        yield from _for_tasks(config, ("missing",), "`missing: wrong`", lambda spec: spec.can_be_wrong)
+            yield from _for_tasks(config, (*place, key), f"`{key}`", lambda spec: key in spec.keys)  # noqa: B023
     if repeated := [name for name, count in Counter(section.header or ()).items() if count > 1]:
         yield Problem((*place, "header"), f"`header` repeats {quoted(repeated)}. Give each column its own name.")
 
@@ -103,7 +94,7 @@ def _columns(config: Config, section: FileKeys, place: Keys) -> Iterator[Problem
     for role, choice in section.columns.items():
         keys = (*place, "columns", role)
         if choice is not None:
-            yield from _role_for_tasks(config, keys, role)
+            yield from _for_tasks(config, keys, f"The role `{role}`", lambda spec: role in spec.roles)  # noqa: B023
         if role == "score" and config.scores_by_set(section):
             continue
         if isinstance(choice, list) and role != "id":
@@ -177,9 +168,9 @@ def _slices(config: Config) -> Iterator[Problem]:
             if columns & set(map(str.casefold, ["class", *others, *([config.sets.column] if config.sets else [])])):
                 yield Problem(("slices", i), f"{quoted(slicing.columns)} names something else too. Rename this slice.")
     for i, entry in enumerate(config.fairness):
-        if (config.slicing_of(entry.columns) or entry).where:
-            yield Problem(("fairness", i), "`fairness` compares a column's groups, and conditions make only one slice.")
         listed_as = config.slicing_of(entry.columns) or entry
+        if listed_as.where:
+            yield Problem(("fairness", i), "`fairness` compares a column's groups, and conditions make only one slice.")
         if listed_as.columns != entry.columns or (listed_as != entry and (entry.bins or entry.quantiles)):
             yield Problem(("fairness", i), f"`slices` has {quoted(entry.columns)} in another form. Write both alike.")
 
@@ -202,8 +193,3 @@ def _sets(config: Config) -> Iterator[Problem]:
                 yield Problem(("sets",), f'"{config.sets.column}" names the {role}, so it cannot name the set too.')
         if config.scores_by_set(own) and isinstance(own.threshold, Rule) and own.threshold.has_validation_file:
             yield Problem(("sets",), "With a score column for each set, fit the threshold on one: `fit_on: {set: …}`.")
-
-
-def _report(config: Config) -> Iterator[Problem]:
-    if "colour" in config.report.model_fields_set and config.report.colour is None:
-        yield Problem(("report", "colour"), '`report.colour` is blank. Put quotes around "#…", or it is a comment.')

@@ -1,8 +1,8 @@
 """From a YAML file or a dict to a checked Config, with all of its faults reported at once."""
 
+import json
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,55 +21,54 @@ from evalreport.config.document import (
     unchosen,
     without_secrets,
 )
-from evalreport.config.messages import explain
-from evalreport.config.schema import Config, ConfigOrigin, config_class, is_one_source
+from evalreport.config.schema import Config, ConfigOrigin, NameSource, config_class, is_one_source
+from evalreport.config.values import flat_facts
 from evalreport.errors import InputError
 from evalreport.secrets import mask_secrets
 from evalreport.text import slug
 
+_UNNAMED = "report"
 _MOST_PROBLEMS = 30
 _MOST_EXPLAINED = 2_000  # a suggestion takes time
 
 
-def load(config: str | os.PathLike[str] | Mapping[str, Any] | Config) -> Config:
+def load(config: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
     """Read and check a config. In a dict, a table may stand for any path, and paths start at the working directory."""
-    if isinstance(config, Config):
-        return config
     if isinstance(config, Mapping):
         document = from_python(config, "config")
-        origin = ConfigOrigin(folder=Path.cwd(), text=without_secrets(to_yaml(document.data), document.data))
-    else:
-        path = Path(config)
-        text = read_small_text(path)
-        document = from_yaml(text, str(path))
-        origin = ConfigOrigin(
-            path.stem, str(path), path.absolute().parent, without_secrets(text, document.data), document.lines
-        )
-        origin = replace(origin, path=path.absolute())
-    return _build(document, origin)
+        return _build(document, to_yaml(document.data))
+    path = Path(config)
+    try:
+        with path.open("rb") as file:
+            text = _decoded(file.read(MAX_BYTES + 1), str(path))
+    except FileNotFoundError:
+        raise InputError(f"{path}: There is no such config. `evalreport init FILE...` writes one.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read as a config: {error.strerror}.") from None
+    return _build(from_yaml(text, str(path)), text, path.stem, path.absolute())
 
 
 def load_text(text: str, name: str) -> Config:
     """A config that has no file. Its paths start at the working directory."""
-    document = from_yaml(text, "config")
-    return _build(
-        document, ConfigOrigin(name, "config", Path.cwd(), without_secrets(text, document.data), document.lines)
-    )
+    return _build(from_yaml(text, "config"), text, name)
 
 
-def read_small_text(path: Path) -> str:
-    name = str(path)
+def read_facts(content: bytes, name: str) -> dict[str, str]:
+    """A file of facts about a model, by the same rules as a config."""
+    text = _decoded(content, name)
     try:
-        with path.open("rb") as file:
-            return decode_small(file.read(MAX_BYTES + 1), name)
-    except FileNotFoundError:
-        raise InputError(f"{name}: There is no such config. `evalreport init FILE...` writes one.") from None
-    except OSError as error:
-        raise InputError(f"{name} cannot be read as a config: {error.strerror}.") from None
+        # Numbers stay as written. Not all JSON is YAML to the YAML library: tabs and escaped emoji are not.
+        document = from_python(json.loads(text, parse_float=str, parse_int=str, parse_constant=str), name)
+    except (ValueError, RecursionError):
+        document = from_yaml(text, name)
+    if document.problems:
+        raise InputError(f"{name}, line {document.problems[0].line}: {document.problems[0].message}")
+    if not isinstance(document.data, dict):
+        raise InputError(f'{name}: an `about` file must hold a mapping, such as {{"learning_rate": 0.1}}.')
+    return dict(flat_facts(document.data))
 
 
-def decode_small(content: bytes, name: str) -> str:
-    """The text of a config or of a file of facts."""
+def _decoded(content: bytes, name: str) -> str:
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES:,} bytes for settings. Is it a data file?")
     try:
@@ -81,12 +80,15 @@ def decode_small(content: bytes, name: str) -> str:
         ) from None
 
 
-def _build(document: ConfigDocument, origin: ConfigOrigin) -> Config:
+def _build(document: ConfigDocument, text: str, name: str = "", file: Path | None = None) -> Config:
     if not isinstance(document.data, dict):
         raise InputError(
-            f"{origin.file} is not a config: it must be a YAML mapping with the keys `task` and `models`. "
+            f"{document.name} is not a config: it must be a YAML mapping with the keys `task` and `models`. "
             "`evalreport init FILE...` writes one from prediction files."
         )
+    named_by: NameSource = "key" if document.data.get("name") else "file" if name else "nothing"
+    folder = file.parent if file else Path.cwd()
+    origin = ConfigOrigin(document.name, file, folder, without_secrets(text, document.data), document.lines, named_by)
     if left_open := unchosen(document.data):
         raise InputError(_report(left_open, origin))
     unset: list[Problem] = []
@@ -100,7 +102,7 @@ def _build(document: ConfigDocument, origin: ConfigOrigin) -> Config:
     if faulty:
         config, _ = _validate(_without(data, faulty))
     if config is not None:
-        config = _with_paths(_with_groups_as_slices(config), origin)
+        config = _completed(config, origin, name)
         problems += cross_check(config, [_entry(data, keys) for keys in faulty])
     if problems or config is None:
         raise InputError(_report(problems, origin))
@@ -118,6 +120,8 @@ def _validate(data: dict[str, Any]) -> tuple[Config | None, list[Problem]]:
         return config_class(data.get("task")).model_validate(data), []
     except ValidationError as error:
         errors = error.errors(include_url=False)
+    from evalreport.config.messages import explain
+
     # A list whose only entry is faulty is also reported as empty.
     return None, [explain(e) for e in errors[:_MOST_EXPLAINED] if e["type"] != "too_short" or not e["input"]]
 
@@ -142,24 +146,23 @@ def _without(data: dict[str, Any], faulty: list[Keys]) -> dict[str, Any]:
     return {"models": "?"} | rest
 
 
-def _with_groups_as_slices(config: Config) -> Config:
-    added = [entry for entry in config.fairness if not config.slicing_of(entry.columns)]
-    return config.model_copy(update={"slices": [*config.slices, *added]}) if added else config
+def _completed(config: Config, origin: ConfigOrigin, name: str) -> Config:
+    """With its name, its folder, paths that start at the config, and a slice for each group of `fairness`."""
 
-
-def _with_paths(config: Config, origin: ConfigOrigin) -> Config:
     def resolved(path: Path | None) -> Path | None:
         return path and origin.folder / path.expanduser()
 
     report, output = config.report, config.output
-    report = report.model_copy(update={"logo": resolved(report.logo), "templates": resolved(report.templates)})
     # A dict has no file to be named after, and unrelated ones must not judge and prune each other's runs.
-    titled = "" if origin.lines else slug(config.title or "")
-    default = Path("reports", config.name or titled or origin.name)
+    default = Path("reports", config.name or name or slug(config.title or "") or _UNNAMED)
     folder = output.dir if isinstance(output.dir, str) else resolved(output.dir) or default
-    origin = replace(origin, named_by="key" if config.name else "file" if origin.lines else "nothing")
-    output = output.model_copy(update={"dir": folder})
-    config = config.model_copy(update={"name": config.name or origin.name, "report": report, "output": output})
+    completed = {
+        "name": config.name or name or _UNNAMED,
+        "report": report.model_copy(update={"logo": resolved(report.logo), "templates": resolved(report.templates)}),
+        "output": output.model_copy(update={"dir": folder}),
+        "slices": [*config.slices, *(entry for entry in config.fairness if not config.slicing_of(entry.columns))],
+    }
+    config = config.model_copy(update=completed)
     config._origin = origin
     return config
 

@@ -62,7 +62,7 @@ def explain(error: ErrorDetails) -> Problem:
         choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         what = "is not a role in `columns`" if of_key else f"is not a value of {name}"
         return Problem(keys, f"{_shown(found).capitalize()} {what}. {suggest(str(found), choices)}")
-    if kind == "model_type" and keys == ("sets",):
+    if kind == "string_type" and keys == ("sets", "column"):
         return Problem(keys, "`sets` names the column that tells sets apart, such as `{column: sample, main: test}`.")
     if kind == "too_short":
         return Problem(keys, f"{name} is empty. Give at least one entry.")
@@ -74,12 +74,9 @@ def explain(error: ErrorDetails) -> Problem:
 
 
 def _section(place: Keys) -> type[schema.ConfigSection]:
-    if place[-1:] == (FORM + "rule",):
-        return schema.Rule
-    if place[-1:] == (FORM + "set",):
-        return schema.FitOnSet
-    if place[-1:] == (FORM + "range",):
-        return schema.Range
+    forms = {FORM + "rule": schema.Rule, FORM + "set": schema.FitOnSet, FORM + "range": schema.Range}
+    if place and place[-1] in forms:
+        return forms[str(place[-1])]
     if place[:1] == ("gates",) and place[-1] == "against":
         return schema.Against
     return _SECTIONS.get(str(place[0]), schema.Source) if place else schema.Config

@@ -71,9 +71,8 @@ def metric_problems(config: Config, broken: Set[str | int]) -> Iterator[Problem]
         yield from (Problem(("gates", i), message) for message in messages)
     if "threshold" in config.spec.keys:
         decisions = {metric.name: metric for metric in decision_metrics(options)}
-        for place, keys in {(): config, **config.model_sources()}.items():
-            if isinstance(keys.threshold, Rule):
-                yield from (Problem((*place, "threshold"), message) for message in _rule(keys.threshold, decisions))
+        for place, rule in config.rules.items():
+            yield from (Problem(place, message) for message in _rule(rule, decisions))
 
 
 def _unknown(name: str, task: str, known: Mapping[str, Metric]) -> str:

@@ -55,8 +55,6 @@ def _default(info: FieldInfo) -> str:
         return str(info.json_schema_extra["x-default"])
     if info.is_required():
         return "required"
-    if info.default_factory:
-        return "see below"
     if info.default in (None, [], {}):
         return "none"
     return f"`{' '.join(info.default) if isinstance(info.default, list) else json.dumps(info.default).strip(chr(34))}`"

@@ -14,23 +14,21 @@ from pydantic.fields import FieldInfo
 from evalreport.conditions import Condition, plain_number
 from evalreport.config import values as v
 from evalreport.config.document import Keys, Problem
-from evalreport.config.values import Format, Scale, TaskName
 from evalreport.spellings import is_number
 from evalreport.task_spec import TASKS, TaskSpec
-
-__all__ = ["Config", "FileKeys", "Format", "Gate", "Rule", "Scale", "Slicing", "Source", "TaskName", "Threshold"]
 
 MAX_MODELS = 1_000
 MAX_CLASSES = 25_000
 MAX_SLICES = 2_000
 MAX_SETS = 500
 
+Scale = Literal["probability", "logit", "raw"]
 Role = Literal["id", "query", "label", "prediction", "score", "confidence", "weight", "group", "model", "repeat"]
 
 
-def key(default: Any, meaning: str, unset: str | None = None, **bounds: Any) -> Any:
+def key(default: Any, meaning: str, unset: str | None = None, **options: Any) -> Any:
     """A key with its meaning and, where the default value does not say it, what happens when it is left out."""
-    return Field(default, description=meaning, json_schema_extra={"x-default": unset} if unset else None, **bounds)
+    return Field(default, description=meaning, json_schema_extra={"x-default": unset} if unset else None, **options)
 
 
 class ConfigSection(BaseModel):
@@ -57,7 +55,7 @@ class FitOnSet(ConfigSection):
 
 _FitOn = Annotated[
     Annotated[FitOnSet, v.form("set")] | Annotated[v.Location, v.form("rows")],
-    v.by_form(lambda value: "set" if isinstance(value, dict | FitOnSet) else "rows"),
+    v.by_form(lambda value: "set" if isinstance(value, dict) else "rows"),
 ]
 
 
@@ -85,7 +83,7 @@ class Rule(ConfigSection):
 
 def _threshold_form(value: Any) -> str:
     if not isinstance(value, dict):
-        return "rule" if isinstance(value, Rule) else "number"
+        return "number"
     by_class = value and all(map(is_number, value.values()))
     return "classes" if by_class else "rule"
 
@@ -138,22 +136,18 @@ class Source(FileKeys):
     about: v.About = key({}, "Facts to show side by side, or the name of a JSON or YAML file beside the predictions.")
 
 
-def _as_source(value: Any) -> Any:
-    return value if isinstance(value, dict | Source) else {"path": value}
-
-
 def is_one_source(models: Any) -> bool:
     """Whether `models` is one path or file mapping, and not a mapping of names."""
     if not isinstance(models, dict):
         return True
-    if "path" not in models or isinstance(models["path"], dict | Source):
+    if "path" not in models or isinstance(models["path"], dict):
         return False
     # Unless it is a model called "path", beside others whose names are nothing like a file's keys.
     like_keys = sum(bool(get_close_matches(name, Source.written_keys(), 1, 0.8)) for name in models)
     return "{model}" in str(models["path"]) or like_keys > 1 or len(models) == 1
 
 
-SourceOrPath = Annotated[Source, BeforeValidator(_as_source, json_schema_input_type=Source | str)]
+SourceOrPath = Annotated[Source, v.short_for("path", Source | str)]
 _Models = Annotated[
     Annotated[dict[v.Name, SourceOrPath], Field(min_length=1, max_length=MAX_MODELS), v.form("named")]
     | Annotated[SourceOrPath, v.form("one")],
@@ -171,11 +165,7 @@ class Measure(ConfigSection):
     better: Literal["higher", "lower"] = key("lower", "Whether `higher` or `lower` values are better.")
 
 
-def _as_measure(value: Any) -> Any:
-    return value if isinstance(value, dict | Measure) else {"summary": value}
-
-
-_Measure = Annotated[Measure, BeforeValidator(_as_measure, json_schema_input_type=Measure | list[str] | str)]
+_Measure = Annotated[Measure, v.short_for("summary", Measure | list[str] | str)]
 
 
 class Custom(ConfigSection):
@@ -201,7 +191,7 @@ class Range(ConfigSection):
 
 _Wanted = Annotated[
     Annotated[v.Text | None, v.form("value")] | Annotated[Range, v.form("range")],
-    v.by_form(lambda value: "range" if isinstance(value, dict | Range) else "value"),
+    v.by_form(lambda value: "range" if isinstance(value, dict) else "value"),
 ]
 
 
@@ -271,7 +261,7 @@ def _as_slicing(value: Any) -> Any:
                 f" and for one cut at {bins} write `bins: [{bins}]`."
             )
         return rest | named
-    return value if isinstance(value, Slicing) else {"columns": v.listed(value)}
+    return {"columns": v.listed(value)}
 
 
 _Slicing = Annotated[Slicing, BeforeValidator(_as_slicing, json_schema_input_type=v.Names | Binned | NamedSlice)]
@@ -284,12 +274,7 @@ class Sets(ConfigSection):
     main: v.Name | None = key(None, "The set that gives the headline, the curves and the slices.", "the sets' mean")
 
 
-_Sets = Annotated[
-    Sets,
-    BeforeValidator(
-        lambda value: {"column": value} if isinstance(value, str) else value, json_schema_input_type=Sets | str
-    ),
-]
+_Sets = Annotated[Sets, v.short_for("column", Sets | str)]
 
 
 class Against(ConfigSection):
@@ -353,12 +338,11 @@ NameSource = Literal["key", "file", "nothing"]
 class ConfigOrigin:
     """Where a config came from."""
 
-    name: str = "report"
-    file: str = "config"
+    label: str = "config"  # what an error calls it
+    file: Path | None = None
     folder: Path = Path()
-    text: str = ""
+    text: str = ""  # as it may be saved and shown: `${NAME}` unexpanded, secrets masked
     lines: dict[Keys, int] = field(default_factory=dict)
-    path: Path | None = None
     named_by: NameSource = "nothing"
 
     def line(self, keys: Keys) -> int | None:
@@ -366,13 +350,13 @@ class ConfigOrigin:
         return next((self.lines[keys[:n]] for n in range(len(keys), 0, -1) if keys[:n] in self.lines), None)
 
     def place(self, line: int | None) -> str:
-        return f"{self.file}, line {line}" if line else self.file
+        return f"{self.label}, line {line}" if line else self.label
 
 
 class Config(FileKeys):
     """An evalreport config: the models' prediction files, and how to compare them."""
 
-    task: TaskName = key(..., f"One of {', '.join(f'`{name}`' for name in TASKS)}.")
+    task: v.TaskName = key(..., f"One of {', '.join(f'`{name}`' for name in TASKS)}.")
     name: v.FolderName = key(
         "", "Runs of one name share a history and a `keep`. It names the default folder.", "the config's file name"
     )
@@ -424,10 +408,10 @@ class Config(FileKeys):
     intervals: v.Level = key(0.95, "Their level, or `false` for values and differences only.")  # false becomes None
     period: v.Period | None = key(None, "The date of the data: the history's time axis.", "the time of the run")
     examples: v.Names = key([], "Columns to show beside the ids of the worst rows.")
-    report: Report = Field(default_factory=Report, description="The look of the report.")
+    report: Report = key({}, "The look of the report.", "see below", validate_default=True)
     mlflow: Mlflow | None = key(None, "Logs each run to MLflow, whose own settings name the server.")
     cluster: v.Cluster | None = key(None, "`local`, or a Dask scheduler's address.", "this process")
-    output: OutputKeys = Field(default_factory=OutputKeys, description="Where reports go, and in which formats.")
+    output: OutputKeys = key({}, "Where reports go, and in which formats.", "see below", validate_default=True)
 
     _origin: ConfigOrigin = PrivateAttr(default_factory=ConfigOrigin)
     _spec: TaskSpec = PrivateAttr()  # it travels with the config, to workers that have not registered the task
@@ -436,13 +420,8 @@ class Config(FileKeys):
         self._spec = TASKS[self.task]
 
     @property
-    def named_by(self) -> NameSource:
-        return self._origin.named_by
-
-    @property
-    def file(self) -> Path | None:
-        """The file that it was read from."""
-        return self._origin.path
+    def origin(self) -> ConfigOrigin:
+        return self._origin
 
     @property
     def output_dir(self) -> Path | str:
@@ -476,10 +455,15 @@ class Config(FileKeys):
         return self.sets.main if self.sets else None
 
     @property
+    def rules(self) -> dict[Keys, Rule]:
+        """The threshold rules, by their keys in the config."""
+        found = {(*place, "threshold"): keys.threshold for place, keys in {(): self, **self.model_sources()}.items()}
+        return {place: rule for place, rule in found.items() if isinstance(rule, Rule)}
+
+    @property
     def named_sets(self) -> dict[Keys, str]:
         """The test sets that must exist, by the keys that name them."""
-        rules = {(*place, "threshold"): keys.threshold for place, keys in {(): self, **self.model_sources()}.items()}
-        named = {(*place, "fit_on"): rule.fitting_set for place, rule in rules.items() if isinstance(rule, Rule)}
+        named = {(*place, "fit_on"): rule.fitting_set for place, rule in self.rules.items()}
         return {place: name for place, name in {("sets", "main"): self.main_set, **named}.items() if name}
 
     def scores_by_set(self, keys: FileKeys) -> dict[str, str]:
@@ -491,11 +475,6 @@ class Config(FileKeys):
     def folder(self) -> Path:
         """What relative paths start from."""
         return self._origin.folder
-
-    @property
-    def text(self) -> str:
-        """The config as written, to be saved and shown: `${NAME}` unexpanded, secrets in URLs masked."""
-        return self._origin.text
 
     def where(self, *keys: str | int) -> str:
         """The place of a key, to open an error with: where("gates", 0) is "churn.yaml, line 12"."""

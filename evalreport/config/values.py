@@ -24,7 +24,6 @@ from evalreport.dates import readings
 from evalreport.spellings import is_number
 from evalreport.task_spec import TASKS
 
-Scale = Literal["probability", "logit", "raw"]
 Format = Literal["html", "pdf", "json", "csv", "md", "junit", "xlsx", "png"]
 
 FORM = "\0"  # which no key can hold, so that it marks the name of a form in an error's place
@@ -48,6 +47,11 @@ def form(name: str) -> Tag:
 def by_form(choose: Callable[[Any], str]) -> Discriminator:
     """Picks the form from the value's shape, so that an error speaks of that form alone."""
     return Discriminator(lambda value: FORM + choose(value))
+
+
+def short_for(key: str, written: Any) -> BeforeValidator:
+    """A value alone stands for a mapping with this one key. `written` are the forms that an editor allows."""
+    return BeforeValidator(lambda one: one if isinstance(one, dict) else {key: one}, json_schema_input_type=written)
 
 
 def _shape(value: Any) -> str:

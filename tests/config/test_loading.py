@@ -78,7 +78,7 @@ def test_variables_are_expanded_but_not_saved(loaded, monkeypatch):
     config = loaded('task: binary\nperiod: ${DAY}\ntitle: $${DAY}\nmodels:\n  m: "s3://u:hunter2@b/${DAY}.csv"')
     assert (config.period, config.title) == ("2026-05-03", "${DAY}")
     assert config.models["m"].path == "s3://u:hunter2@b/3 May 2026.csv"
-    assert "u:***@b/${DAY}.csv" in config.text and "May" not in config.text
+    assert "u:***@b/${DAY}.csv" in config.origin.text and "May" not in config.origin.text
 
 
 def test_a_dict_may_hold_tables_and_python_values():
@@ -86,7 +86,7 @@ def test_a_dict_may_hold_tables_and_python_values():
     config = load({"task": "binary", "models": {1: frame, "b": Path("b.csv")}, "classes": np.arange(2), "positive": 1})
     assert config.models["1"].path is frame
     assert (config.models["b"].path, config.classes, config.positive) == ("b.csv", ["0", "1"], "1")
-    assert "1: <DataFrame>" in config.text and "private" not in config.text
+    assert "1: <DataFrame>" in config.origin.text and "private" not in config.origin.text
 
 
 def test_all_faults_are_reported_at_once_in_order(loaded, monkeypatch):
