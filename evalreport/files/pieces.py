@@ -27,11 +27,15 @@ _MOST_THREADS = 8
 _UNNAMED_INDEX = "__index_level_0__"  # as pandas stores one
 
 
-def numbered(unit: str, first: int, part: FilePart | None, row: int) -> str:
-    return f"{unit} {first + row}"
+@dataclass(frozen=True)
+class RowNames:
+    """A `Piece.locate` that need not read the file again."""
 
+    words: str = "row {}"
+    names: Sequence[object] = range(1, 2**62)
 
-_BY_ROW = partial(numbered, "row", 1)
+    def __call__(self, part: FilePart | None, row: int) -> str:
+        return self.words.format(self.names[row])
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Piece:
     columns: Columns
     rows: int
     # Given the file and a row, it gives "line 12". It must pickle, and is called only for an error.
-    locate: Callable[[Any, int], str] = _BY_ROW
+    locate: Callable[[Any, int], str] = RowNames()
     decimal: DecimalMark = DecimalMark.USUAL
     # See FileRows for these.
     typed: bool = True
@@ -114,7 +118,8 @@ def must_read(field: pa.Field, want: Want) -> bool:
 def from_stored(table: pa.Table, schema: pa.Schema, want: Want, where: str, first_row: int = 0) -> Piece:
     """The needed columns of a file with this schema, from one of its rows on."""
     header = [name for field in schema for name in leaf_names(field)]
-    piece = replace(from_arrow(table, want, where), header=header, locate=partial(numbered, "row", first_row + 1))
+    rows = range(first_row + 1, first_row + 1 + len(table))
+    piece = replace(from_arrow(table, want, where), header=header, locate=RowNames(names=rows))
     # pandas saves an evenly spaced index as a note in the schema, not as a column.
     for index in (schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index.get("name"):

@@ -4,7 +4,6 @@ import json
 import sys
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +11,7 @@ from evalreport.config.schema import FileKeys
 from evalreport.errors import InputError
 from evalreport.files.cells import from_records
 from evalreport.files.locations import FilePart
-from evalreport.files.pieces import Piece
+from evalreport.files.pieces import Piece, RowNames
 from evalreport.files.table import Want, is_needed
 
 SUFFIXES = (".eval",)
@@ -81,7 +80,7 @@ def _table(epochs: list[Record], want: Want, where: str) -> Piece:
         by_id[epoch["id"]][epoch.get("epoch")] = epoch  # a retry replaces its epoch
     scorers = list(dict.fromkeys(name for epoch in epochs for name in _scores(epoch)))
     records = [_record(list(own.values()), scorers, want, where) for own in by_id.values()]
-    return replace(from_records(records, want, where), locate=partial(_locate, list(by_id)))
+    return replace(from_records(records, want, where), locate=RowNames('sample "{}"', list(by_id)))
 
 
 def _scores(epoch: Record) -> Record:
@@ -112,7 +111,3 @@ def _mark(value: Any, place: str) -> float | None:
         raise InputError(
             f"{place}: {json.dumps(value)[:60]} is no score.\nA scorer must give a number, a boolean, or C, P, I or N."
         ) from None
-
-
-def _locate(ids: list[Any], part: FilePart, row: int) -> str:
-    return f'sample "{ids[row]}"'

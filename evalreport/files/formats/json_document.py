@@ -11,7 +11,7 @@ from evalreport.errors import InputError
 from evalreport.files.cells import from_cells, from_named_cells, from_records
 from evalreport.files.formats import inspect_log, json_lines
 from evalreport.files.locations import FilePart
-from evalreport.files.pieces import Piece, numbered, tidy_name
+from evalreport.files.pieces import Piece, RowNames, tidy_name
 from evalreport.files.table import Want, is_needed
 from evalreport.files.text_blocks import decoded
 
@@ -38,7 +38,7 @@ def read(part: FilePart, keys: FileKeys, want: Want) -> Piece:
         return inspect_log.from_document(document, want, part.name)
     if is_needed(want, "query") and _is_by_query(document, want):
         return _by_query(document, want, part.name)
-    return replace(_table(document, keys.header, want, part.name), locate=partial(numbered, "record", 1))
+    return replace(_table(document, keys.header, want, part.name), locate=RowNames("record {}"))
 
 
 def _mapping(where: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def _by_query(document: dict[str, dict[str, Any]], want: Want, where: str) -> Pi
     ids = [name for numbers in document.values() for name in numbers]
     numbers = [number for numbers in document.values() for number in numbers.values()]
     named = [("query", queries), ("id", ids), ("score" if is_needed(want, "score") else "label", numbers)]
-    return replace(from_named_cells(named, len(ids), want, where), locate=partial(numbered, "entry", 1))
+    return replace(from_named_cells(named, len(ids), want, where), locate=RowNames("entry {}"))
 
 
 def _with_index(piece: Piece, index: Any, want: Want) -> Piece:

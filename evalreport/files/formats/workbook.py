@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from evalreport.config.schema import FileKeys
@@ -13,7 +12,7 @@ from evalreport.files.cells import cell_text, from_cells
 from evalreport.files.formats import damaged
 from evalreport.files.header import ROWS_SEARCHED, UNNAMED, filled_width, header_rank, is_unlike_data, usual_width
 from evalreport.files.locations import FilePart
-from evalreport.files.pieces import Piece, by_name, tidy_name, wanted
+from evalreport.files.pieces import Piece, RowNames, by_name, tidy_name, wanted
 from evalreport.files.table import Want
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls")
@@ -92,7 +91,7 @@ def _table(part: FilePart, cells: list[list[Any]], header: list[str], start: int
         raise InputError(f"{part.name}: the sheet has {len(cells[0])} columns, and `header` names {len(header)}.")
     repeat = header if is_unlike_data(header) else None
     lines = [line for line in range(start, len(cells)) if _is_row(cells[line], repeat)]
-    locate = partial(_locate, lines)
+    locate = RowNames(names=[line + 1 for line in lines])
     columns = {}
     for place, kind in wanted(header, want).items():
         column = [None if (cell := cells[line][place]) == "" else cell for line in lines]
@@ -146,7 +145,3 @@ def _refuse_rounded(ids: list[Any], where: Callable[[int], str]) -> None:
                 f"{where(row)}: the id {cell:.0f} is stored as a number, of which a workbook keeps 15 digits.\n"
                 "Save ids as text."
             )
-
-
-def _locate(lines: list[int], part: FilePart, row: int) -> str:
-    return f"row {lines[row] + 1}"
