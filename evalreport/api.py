@@ -151,7 +151,7 @@ def rows_of(found: Discovered, table: pd.DataFrame) -> pd.DataFrame:
     Raises:
         InputError: The table lacks a column that the conditions name.
     """
-    from evalreport.align.own_tables import rows_that_meet
+    from evalreport.align.features import rows_that_meet
 
     # A table without the sets' column is taken for the main set's own.
     in_set = [one for one in found.get("within", ()) if folded(one["column"]) in map(folded, map(str, table.columns))]

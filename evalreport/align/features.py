@@ -5,15 +5,22 @@ row, it is of Arrow's null type.
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from evalreport.align.arrays import filled
+from evalreport.align.columns import read_feature, read_numbers
 from evalreport.buffers import from_numpy, from_strings, to_numpy, whole
 from evalreport.conditions import Condition
+from evalreport.config.schema import FileKeys
+from evalreport.errors import InputError
+from evalreport.files.sources import read_table
 from evalreport.rows import Array
-from evalreport.spellings import is_numeric, value_key
+from evalreport.spellings import folded, is_numeric, value_key
+from evalreport.text import suggest
 
 
 def as_feature(data: Array, texts: Sequence[str] | None, absent: Array | None) -> pa.Array:
@@ -47,3 +54,17 @@ def _meets(column: pa.Array, condition: Condition) -> Array:
     # A Python float takes the column's precision, so that a float32 0.7 is at most 0.7.
     compare = {"=": np.equal, "<=": np.less_equal, ">": np.greater}[op]
     return np.asarray(compare(numbers, float(value_key(str(value)))))
+
+
+def rows_that_meet(source: Any, conditions: Sequence[Condition]) -> Array:
+    """In a user's table in memory, which is read as a run would read it."""
+    wanted = {folded(one["column"]) for one in conditions}
+    table = read_table(source, FileKeys(), Path(), lambda name: "spare" if folded(name) in wanted else None)
+    spelled, features = {folded(name): name for name in table.columns.column_names}, {}
+    for one in conditions:
+        if (name := spelled.get(folded(one["column"]))) is None:
+            hint = suggest(one["column"], table.header)
+            raise InputError(f'{table.name} has no column "{one["column"]}", which the slice needs. {hint}')
+        column = (read_feature if one["op"] == "=" else read_numbers)(table, name)
+        features[one["column"]] = as_feature(column.data, column.values, None)
+    return meets(features, conditions)
