@@ -62,6 +62,17 @@ def compact_ids(written: pa.ChunkedArray) -> pa.ChunkedArray:
     return written if integers is None else pa.chunked_array([integers])
 
 
+def compact_categories(written: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same for classes. Single digits, the commonest labels, are their own codes, which saves hashing them."""
+    array = whole(written)
+    if len(array):
+        data, starts = text_bytes(array)
+        if len(data) == len(array) and (starts[1:] != starts[:-1]).all() and (digits := data - ord("0")).max() < 10:
+            codes, names = from_numpy(digits.astype(np.int32)), from_strings(list("0123456789")[: digits.max() + 1])
+            return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, names, safe=False)])
+    return pa.chunked_array([array.dictionary_encode()])
+
+
 def _plain_integers(array: pa.Array) -> pa.Array | None:
     """Text as int64, if that loses nothing: not for 007, +7 or 0x7, which Arrow would all read as 7."""
     if len(array) == 0:

@@ -22,13 +22,13 @@ from evalreport.files.locations import FilePart
 from evalreport.files.pieces import Piece, by_name, in_threads, join, wanted
 from evalreport.files.table import Kind, Want
 from evalreport.files.text_blocks import BadRow, cut_into_rows, decoded, line_at, whole_lines
-from evalreport.files.values import compact_ids
+from evalreport.files.values import compact_categories, compact_ids
 from evalreport.files.written_numbers import DecimalMark
 from evalreport.spellings import MISSING
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 
-_TYPES = {"number": pa.float64(), "category": pa.dictionary(pa.int32(), pa.string())}
+_COMPACTED = {"id": compact_ids, "category": compact_categories}
 # Where the mark is unknown, Arrow is left whole numbers alone.
 _POINTS = {DecimalMark.COMMA: ",", DecimalMark.UNKNOWN: "\x1e"}
 _BLANKS = ["", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
@@ -115,7 +115,7 @@ def _parse(file: str, dialect: Dialect, kinds: dict[int, Kind], placed: tuple[in
         table = _parse_tidy(dialect, kinds, tidied.getvalue().encode())
     if table is None:
         raise _NotPlainNumbers
-    columns = {at: compact_ids(table[str(at)]) if kind == "id" else table[str(at)] for at, kind in kinds.items()}
+    columns = {at: table[str(at)] for at in kinds}
     gaps = dialect.width == 1 and _has_gaps(block, len(table))
     last = _last_index(block, dialect.separator.encode()) if dialect.header[0] in UNNAMED else ""
     return Piece((), by_name(dialect.header, columns, file), len(table), blank_lines=gaps, last_index=last)
@@ -142,12 +142,12 @@ def _has_gaps(block: bytes, rows: int) -> bool:
 
 
 def _parse_tidy(dialect: Dialect, kinds: dict[int, Kind], block: bytes) -> pa.Table | None:
-    types = {str(place): _TYPES.get(kind, pa.string()) for place, kind in kinds.items()}
+    types = {str(place): pa.float64() if kind == "number" else pa.string() for place, kind in kinds.items()}
     # What trailing separators make must be empty, or a decimal comma could hide there.
     types |= {str(place): pa.null() for place in range(len(dialect.header), dialect.width)}
     names = [str(place) for place in range(dialect.width)]
     try:
-        return pyarrow.csv.read_csv(
+        table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
             pyarrow.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=b'"' in block),
@@ -161,6 +161,9 @@ def _parse_tidy(dialect: Dialect, kinds: dict[int, Kind], block: bytes) -> pa.Ta
         )
     except pa.ArrowInvalid:
         return None
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    compacted = {str(at): _COMPACTED[kind](table[str(at)]) for at, kind in kinds.items() if kind in _COMPACTED}
+    return pa.Table.from_arrays([*(columns | compacted).values()], names=[*columns])
 
 
 def _may_have_blank_row(table: pa.Table) -> bool:

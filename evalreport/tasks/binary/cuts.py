@@ -7,11 +7,12 @@ a formula can follow the curve back to the share without ranking the rest again.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from evalreport.metrics.decisions import NO_POSITIVES, ONE_CLASS
+from evalreport.metrics.lazy import lazy
 from evalreport.metrics.metric import Array, Metric, Totals, constant, ratio
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.scores import rarer_side
@@ -118,12 +119,12 @@ class Descent:
     histogram: RankHistogram
     of_negatives: bool
 
-    @cached_property
+    @lazy
     def hits(self) -> Array:
         """The weight of the positives before each step, and after the last."""
         return np.append(0, self.histogram.found[::-1]).repeat(2)
 
-    @cached_property
+    @lazy
     def passed(self) -> Array:
         """The same of the negatives, or of all rows."""
         histogram = self.histogram

@@ -166,3 +166,11 @@ def test_a_compressed_file_is_read_unless_it_is_cut_off(tmp_path, ending):
     packed = PACKERS[ending](CLEAN.encode())
     assert rows(saved(tmp_path, packed, f"preds.CSV.{ending}")) == ROWS
     assert "damaged" in refusal(lambda: saved(tmp_path, packed[:-6], f"preds.csv.{ending}"))
+
+
+@pytest.mark.parametrize("labels", [["7", "0", "7"], ["", "10", "1"], ["1", "/", ":"], ["1", " ", "0"]])
+def test_single_digits_are_classes_like_any_other(tmp_path, labels):
+    text = "id,label,score\n" + "".join(f"{row},{label},0.5\n" for row, label in enumerate(labels))
+    read = saved(tmp_path, text).categories("label")
+    assert read.to_pylist() == [label.strip() or None for label in labels]
+    assert set(read.dictionary.to_pylist()) == {label for label in labels if label.strip()}
