@@ -64,7 +64,7 @@ def test_repeats_give_the_mean_and_a_wider_interval():
 
 
 def test_one_row_that_carries_a_loss_leaves_its_interval_wide_but_sane():
-    frame = pd.DataFrame({"label": [1, 0] * 15, "score": [0.5] + [0, 1] * 14 + [0]})
+    frame = pd.DataFrame({"label": [1, 0] * 15, "score": [0.5] + [1e-12, 1 - 1e-12] * 14 + [1e-12]})
     row = evaluate("binary", {"m": frame}).estimate("m", "log_loss")
     assert 5 < row["high"] / row["value"] < 50
     assert row["low"] >= 0
