@@ -56,6 +56,14 @@ def in_either(first: Array, second: Array) -> tuple[Array, Array, Array, Array]:
     return keys >> 16, keys & 0xFFFF, held[0], held[1]
 
 
+def in_only_one(first: Array, second: Array) -> tuple[Array, Array]:
+    """Each pair of a row and a class on which the two differ."""
+    if not is_sets(first):
+        return members(first != second)
+    rows, classes, in_first, in_second = in_either(first, second)
+    return rows[in_first != in_second], classes[in_first != in_second]
+
+
 def _keys(rows: Array, classes: Array) -> Array:
     keys: Array = rows.astype(np.int64) << 16 | classes
     return keys

@@ -55,8 +55,8 @@ class Rows:
 
     def take(self, which: slice | Array) -> Rows:
         """Some of the rows, for tallying: without ids, examples and features."""
-        taken: Rows = _take(replace(self, ids=None, examples=None, features=None), which)
-        return taken
+        some: Rows = taken(replace(self, ids=None, examples=None, features=None), which)
+        return some
 
 
 def concatenated(parts: Sequence[Any]) -> Any:
@@ -73,11 +73,15 @@ def concatenated(parts: Sequence[Any]) -> Any:
     return np.concatenate(parts)
 
 
-def _take(part: Any, which: slice | Array) -> Any:
+def taken(part: Any, which: slice | Array) -> Any:
+    """These rows of an array, or of every array within."""
     if is_dataclass(part) and not isinstance(part, type):
-        return replace(part, **{f.name: _take(getattr(part, f.name), which) for f in fields(part)})
+        return replace(part, **{f.name: taken(getattr(part, f.name), which) for f in fields(part)})
     if isinstance(part, tuple):
-        return tuple(_take(item, which) for item in part)
+        return tuple(taken(item, which) for item in part)
     if isinstance(part, Mapping):
-        return {key: _take(item, which) for key, item in part.items()}
-    return part if part is None or isinstance(part, str) else part[which]
+        return {key: taken(item, which) for key, item in part.items()}
+    if part is None or isinstance(part, str):
+        return part
+    # `take` is faster than indexing, and keeps a matrix in Fortran order, but would first copy a scattered array.
+    return part.T.take(which, axis=-1).T if part.flags.f_contiguous and not isinstance(which, slice) else part[which]

@@ -18,7 +18,7 @@ from evalreport.engine.rowset import RowSet
 from evalreport.metrics.metric import Array
 from evalreport.predictions import Slices
 from evalreport.result import ChangeCount, ChangedRow, Changes, ClassChanges, SliceInfo
-from evalreport.rows import Rows
+from evalreport.rows import Rows, taken
 from evalreport.tasks.batch import map_over
 from evalreport.tasks.task import Task
 
@@ -26,6 +26,7 @@ T = TypeVar("T")
 WORST_ROWS, WORST_IN_A_SCOPE = 10, 5  # a scope is a slice or a class
 EXAMPLE_LETTERS = 300  # of a scope's rows, which are many; changed_rows.csv has the whole text
 FIXED, BROKE = 1, 2
+_FEW_CLASSES = 8
 COLUMNS = ("model", "id", "change", "truth", "before", "after", "severity")
 
 
@@ -136,6 +137,10 @@ def _find(pairing: Pairing, rows: Rows) -> Found:
         counts = np.zeros((size, 3), np.int64)
         counts[:, FIXED] = np.bincount(_memberships(pairing, rows, training, fixed)[1], minlength=size)
         counts[:, BROKE] = np.bincount(scopes, minlength=size)
+        if (severity := _severity(pairing, _pair(pairing, rows, training, broken))) is not None:
+            kept = _contenders(severity[members], scopes)
+            listed, members = np.unique(members[kept], return_inverse=True)
+            broken, scopes = broken[listed], scopes[kept]
         worst = _worst(_table(pairing, rows, training, broken, change), members, scopes)
         if not pairing.task.unit_metric:
             return counts, worst, None
@@ -158,10 +163,9 @@ def _memberships(pairing: Pairing, rows: Rows, training: int, which: Array) -> t
     if pairing.by_class and label_sets.one_class_a_row(rows.truth):
         pairs.append((each, first + rows.truth[which].astype(np.intp)))
     elif pairing.by_class:
-        before, after = rows.outputs[pairing.baseline].predicted, rows.outputs[training].predicted
-        assert before is not None and after is not None
-        members, classes, was, now = label_sets.in_either(before[which], after[which])
-        pairs.append((members[was != now], first + classes[was != now]))
+        before, after = (taken(rows.outputs[at].predicted, which) for at in (pairing.baseline, training))
+        members, classes = label_sets.in_only_one(before, after)
+        pairs.append((members, first + classes))
     return np.concatenate([members for members, _ in pairs]), np.concatenate([scopes for _, scopes in pairs])
 
 
@@ -190,19 +194,28 @@ def with_set(table: pa.Table, column: str, name: str) -> pa.Table:
     return table.append_column(title, _named(np.zeros(len(table), np.int8), [name]))
 
 
+def _pair(pairing: Pairing, rows: Rows, training: int, which: Array) -> Rows:
+    """With the baseline's output and then the model's."""
+    return Rows(rows.truth, (rows.outputs[pairing.baseline], rows.outputs[training])).take(which)
+
+
+def _severity(pairing: Pairing, pair: Rows) -> Array | None:
+    before, after = pair.outputs
+    severity = pairing.task.severity(pair, after, before) if len(pair) else None
+    return None if severity is None else severity.astype(np.float64, copy=False).round(9)
+
+
 def _table(pairing: Pairing, rows: Rows, training: int, which: Array, change: Array) -> pa.Table:
     assert rows.ids is not None
-    pair = Rows(rows.truth, (rows.outputs[pairing.baseline], rows.outputs[training])).take(which)
-    before, after = pair.outputs
-    severity = pairing.task.severity(pair, after, before) if len(which) else None
-    places = from_numpy(which)
+    pair, places = _pair(pairing, rows, training, which), from_numpy(which)
+    severity = _severity(pairing, pair)
     columns = [
-        _named(np.zeros(len(which), np.int8), [after.model]),
+        _named(np.zeros(len(which), np.int8), [rows.outputs[training].model]),
         rows.ids.take(places),
         _named(change[which] - 1, ["fixed", "broke"]),
         _classes(pairing, pair.truth),
         *(_answers(pairing, output.predicted) for output in pair.outputs),
-        pa.nulls(len(which), pa.float64()) if severity is None else from_numpy(severity.astype(np.float64).round(9)),
+        pa.nulls(len(which), pa.float64()) if severity is None else from_numpy(severity),
     ]
     if rows.examples is None:
         return pa.Table.from_arrays(columns, names=COLUMNS)
@@ -211,7 +224,7 @@ def _table(pairing: Pairing, rows: Rows, training: int, which: Array, change: Ar
 
 
 def _named(positions: Array, names: list[str]) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(from_numpy(positions.astype(np.int16)), from_strings(names))
+    return pa.DictionaryArray.from_arrays(from_numpy(positions.astype(np.int16)), from_strings(names), safe=False)
 
 
 def _answers(pairing: Pairing, values: Array | None) -> pa.Array:
@@ -227,10 +240,20 @@ def _classes(pairing: Pairing, values: Array | None) -> pa.Array:
         return pa.nulls(len(values), pa.string())
     if label_sets.one_class_a_row(values):
         return _named(values, [*pairing.classes, "(invalid)"])
+    if label_sets.is_sets(values) or len(pairing.classes) > _FEW_CLASSES:
+        return _joined(pairing.classes, values)
+    # Each combination of classes is then written once.
+    bits = 1 << np.arange(len(pairing.classes), dtype=np.int16)
+    combinations = np.arange(2 ** len(bits))[:, None] & bits > 0
+    return _named((values * bits).sum(axis=1, dtype=np.int16), _joined(pairing.classes, combinations).to_pylist())
+
+
+def _joined(names: tuple[str, ...], values: Array) -> pa.Array:
+    """Each row's classes, as one text."""
     rows, classes = label_sets.members(values)
     starts = from_numpy(np.searchsorted(rows, np.arange(len(values) + 1)).astype(np.int32))
-    names = from_strings(pairing.classes).take(from_numpy(classes))
-    return pc.binary_join(pa.ListArray.from_arrays(starts, names), from_strings([", "])[0])
+    listed = pa.ListArray.from_arrays(starts, from_strings(names).take(from_numpy(classes)))
+    return pc.binary_join(listed, from_strings([", "])[0])
 
 
 def _worst(broken: pa.Table, members: Array, scopes: Array) -> Worst:
@@ -238,9 +261,6 @@ def _worst(broken: pa.Table, members: Array, scopes: Array) -> Worst:
     keys = [("id", "ascending")]
     if len(broken) and not broken["severity"].null_count:
         keys.insert(0, ("severity", "descending"))
-        kept = _contenders(to_numpy(broken["severity"])[members], scopes)
-        rows, members = np.unique(members[kept], return_inverse=True)
-        broken, scopes = broken.take(from_numpy(rows)), scopes[kept]
     ranks = np.empty(len(broken), np.intp)
     ranks[to_numpy(pc.sort_indices(broken, keys))] = np.arange(len(broken))
     order = np.argsort(scopes * len(broken) + ranks[members])
