@@ -27,6 +27,8 @@ def main() -> NoReturn:
     # Imports make many objects and no garbage, and there is no use in collecting at exit.
     gc.set_threshold(500_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them opens every installed package
+    # Idle, the threads of numpy's and scipy's OpenBLAS would each spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     protect_streams()
     try:
         status = dispatch(sys.argv[1:])

@@ -91,16 +91,16 @@ class Folder(ABC):
 
     def digest(self, path: str) -> str:
         with self.open(path) as file:
-            return hashlib.file_digest(file, _md5).hexdigest()
+            return hashlib.file_digest(file, new_digest).hexdigest()
 
 
-def _md5(content: bytes = b"") -> hashlib._Hash:
+def new_digest(content: bytes = b"") -> hashlib._Hash:
     """MD5, since S3 lists it with each object, which saves a download. It guards against accidents, not forgery."""
     return hashlib.md5(content, usedforsecurity=False)
 
 
 def digest(content: bytes) -> str:
-    return _md5(content).hexdigest()
+    return new_digest(content).hexdigest()
 
 
 def stage_file(path: Path, parts: Iterable[bytes]) -> Path:

@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evalreport.errors import InputError, RunError
-from evalreport.store.disk import Disk
-from evalreport.store.folder import Folder, stage_file
+from evalreport.store.folder import Folder, new_digest, stage_file
 from evalreport.store.layout import RESULT, RUNS, SUMMARY, UNFINISHED, next_id
 from evalreport.store.pruning import prune, surplus
 from evalreport.store.publishing import Publication, top_files
@@ -89,12 +88,20 @@ def _explained(folder: Folder) -> Iterator[None]:
 def _stage_run(
     stage: Path, summary: RunSummary, files: Mapping[str, bytes], details: Mapping[str, Iterable[bytes]]
 ) -> RunSummary:
-    contents = {path: [content] for path, content in files.items()} | dict(details)
-    sizes = {path: stage_file(stage / path, parts).stat().st_size for path, parts in contents.items()}
-    digests = {path: Disk(stage).digest(path) for path in contents}
+    sizes, digests = {}, {}
+    for path, parts in ({path: [content] for path, content in files.items()} | dict(details)).items():
+        md5 = new_digest()
+        sizes[path] = stage_file(stage / path, _passing(parts, md5.update)).stat().st_size
+        digests[path] = md5.hexdigest()
     run: RunSummary = {**summary, "files": sizes, "digests": digests, "result_crc32": zlib.crc32(files[RESULT])}
     stage_file(stage / SUMMARY, [strict_json(run), b"\n"])
     return run
+
+
+def _passing(parts: Iterable[bytes], look: Callable[[bytes], None]) -> Iterator[bytes]:
+    for part in parts:
+        look(part)
+        yield part
 
 
 def _commit(folder: Folder, staged: Path, run: RunSummary) -> None:
