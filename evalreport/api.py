@@ -37,7 +37,8 @@ def compare(
     """Compare models by the predictions that you hold. The task follows from the values. Nothing is written.
 
     Args:
-        y_true: The labels: a list, array, Series or tensor, or for multilabel a matrix of 0 and 1.
+        y_true: The labels: a list, array, Series or tensor, or for multilabel a matrix of 0 and 1. None with
+            `task="scored"`, where each model gives its items' scores.
         models: Each model's name and what `predict` or `predict_proba` gave. The first is the baseline.
         slices: Values to judge the rows by, too: a DataFrame, a named Series, or a dict of arrays.
         weight: Each row's weight.
@@ -48,7 +49,7 @@ def compare(
     Raises:
         InputError: An argument is wrong, or the values leave something open. The message shows the call to make.
     """
-    from evalreport.init.arrays import config_for
+    from evalreport.init.from_arrays import config_for
 
     return evaluate(config_for(y_true, models, slices, {"weight": weight, "group": group}, keys))
 

@@ -15,7 +15,7 @@ from evalreport.errors import InputError, RunError
 from evalreport.text import plural, slug
 
 if TYPE_CHECKING:
-    from evalreport.init.config import Question
+    from evalreport.init.draft import Question
     from evalreport.store.folder import Folder
 
 # The config's keys that have an option of their own. Any other is given with --set.
@@ -24,7 +24,7 @@ _OPTIONS |= {f"columns.{role}": role for role in ("label", "score", "prediction"
 
 
 def init(files: list[str], out: Path, **options: Any) -> None:
-    from evalreport.init.draft import draft_from_files
+    from evalreport.init.from_files import draft_from_files
     from evalreport.init.text import config_text
 
     taken = InputError(f"{out} exists, and is left as it is. Name another file with --out.")
@@ -51,13 +51,13 @@ def init(files: list[str], out: Path, **options: Any) -> None:
 
 
 def compare(files: list[str], out: Folder | None, formats: list[str] | None, quiet: bool, **options: Any) -> int:
-    from evalreport.init.draft import draft_from_files
+    from evalreport.init.from_files import draft_from_files
     from evalreport.init.text import config_text
 
     with progress(not quiet) as step:
         step("Looking at the files")
         draft = draft_from_files(files, _given(options))
-    if questions := {question.key: question for question in draft.questions}:
+    if questions := draft.questions:
         if "columns.label" in questions:  # the task then follows
             questions.pop("task", None)
         opening = f"The files leave {plural(len(questions), 'question')} open."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from evalreport.init import names
-from evalreport.init.config import MOST_SLICES, Draft, FoundSource, Given, Model, Question, assembled
+from evalreport.init.draft import MOST_SLICES, Draft, FoundSource, Given, Model, Question, assembled
 from evalreport.init.labels import Misfit, interpret
 from evalreport.init.model_columns import LabelColumn, ModelColumns, PredictionFile
 from evalreport.init.outputs import find_models

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from evalreport.errors import InputError
 from evalreport.init import names
-from evalreport.init.config import Given, Question
-from evalreport.init.model_columns import MOST_STRAYS, NO_LABEL, LabelColumn, ModelColumns, PredictionFile
+from evalreport.init.draft import Given, Question
+from evalreport.init.model_columns import MOST_STRAYS, LabelColumn, ModelColumns, PredictionFile
 from evalreport.init.outputs import find_models
 from evalreport.init.sample import Keys, TableSample, are_ticks, are_twins
 from evalreport.spellings import FLAGS, in_order, is_numeric, value_key
+from evalreport.tasks.classification.markers import MARKERS
 
 ENOUGH_ROWS = 100  # for a model to show both its skill and its mistakes
 _FEW_CLASSES, _MOST_TRIED = 10, 20
@@ -48,7 +49,7 @@ class Interpretation:
             return self.skill > (_SOME_SKILL if roles == {"score"} else -1)
         return any(
             model.strays < MOST_STRAYS
-            and not (1 < model.width < len(self.labels.keys - NO_LABEL))
+            and not (1 < model.width < len(self.labels.keys - MARKERS))
             and not (model.width == 1 and model.scale == "raw" and roles == {"prediction"})  # more like an amount
             for model in self.models
         )
@@ -106,7 +107,7 @@ def _as_column(sample: TableSample, name: str) -> list[LabelColumn]:
         listed = values.rows.text_lists(name).flatten().drop_null().unique().to_pylist()
         return [LabelColumn("multilabel", name, in_order(listed))]
     if not values.has_fractions and (classes := in_order(values.counts)):
-        real = classes if len(classes) <= 2 else [cls for cls in classes if value_key(cls) not in NO_LABEL]
+        real = classes if len(classes) <= 2 else [cls for cls in classes if value_key(cls) not in MARKERS]
         found += [LabelColumn("binary", name, real)] if 0 < len(real) <= 2 else []
         found.append(LabelColumn("multiclass", name, classes))
     return found if values.numbers is None else [*found, LabelColumn("regression", name)]

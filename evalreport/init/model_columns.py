@@ -10,7 +10,6 @@ import numpy as np
 from evalreport.init.sample import Floats, Keys, SampledColumn, TableSample, are_twins, correlation, is_share
 from evalreport.spellings import value_key
 
-NO_LABEL = frozenset({"-1", "-100", "-", "?", "\\n", "na"})  # what people write for that
 # The shares of a model's answers that may be no class: before it needs explaining, and before it is no model of these.
 FEW_STRAYS, MOST_STRAYS = 0.25, 0.5
 
@@ -77,8 +76,10 @@ class ModelColumns:
     @property
     def answers(self) -> Keys | None:
         """The class that it gives each row, unless it has one score alone."""
-        if self.decided or self.scores is None or not self.order:
-            return self.decided.keys if self.decided else None
+        if self.decided:
+            return self.decided.keys
+        if self.scores is None or not self.order:
+            return None
         keys: Keys = np.array([*map(value_key, self.order)], object)[self.scores.argmax(axis=1)]
         return keys
 

@@ -17,7 +17,7 @@ _LABELS = (
     rf"({_TRUTH})(_(label|class|value|y)s?)?",
     rf"y|y_test|obs|observed|expected|reference|outcome|response|class|answer|(\w+_)?({_TRUTH})(_\w+)?",
 )
-SUREST, SURE, LIKELY, UNNAMED = range(4)
+SURE, UNNAMED = 1, len(_LABELS)  # ranks: the last that is sure, and that of any other name
 BASELINE = "base|baseline|prod|production|old|previous|prev|current|champion"
 
 _IDS = ("id", "(row|sample|example|item|record|case|image|doc|question|task)_?id|uu?id|guid", "idx|index",

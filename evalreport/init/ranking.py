@@ -7,7 +7,7 @@ from typing import Any
 from evalreport.files.locations import list_parts
 from evalreport.files.remote import is_url
 from evalreport.init import names, paths
-from evalreport.init.config import Draft, FoundSource, Given, Model, Question, assembled, one_of
+from evalreport.init.draft import Draft, FoundSource, Given, Model, Question, assembled, one_of
 from evalreport.init.sample import TableSample
 
 _FIRST_LINE = re.compile(rb"\s*(\S+\s+Q0\s|query-id\tcorpus-id\t)")

@@ -9,7 +9,7 @@ from typing import Any
 from evalreport.errors import InputError
 from evalreport.files.locations import list_parts
 from evalreport.init import names, paths
-from evalreport.init.config import Draft, FoundSource, Given, Model, Question, assembled, one_of
+from evalreport.init.draft import Draft, FoundSource, Given, Model, Question, assembled, one_of
 from evalreport.init.reading import sample_of
 from evalreport.init.sample import TableSample
 from evalreport.init.sources import find_ids

@@ -5,11 +5,12 @@ from typing import Any
 
 from evalreport.errors import InputError
 from evalreport.init import names
-from evalreport.init.config import Given, Question
+from evalreport.init.draft import Given, Question
 from evalreport.init.labels import ENOUGH_ROWS, Interpretation
-from evalreport.init.model_columns import FEW_STRAYS, MOST_STRAYS, NO_LABEL, ModelColumns
+from evalreport.init.model_columns import FEW_STRAYS, MOST_STRAYS, ModelColumns
 from evalreport.init.sample import TableSample, commonest_beside
 from evalreport.spellings import USUAL_PAIRS, in_order, is_numeric, value_key
+from evalreport.tasks.classification.markers import MARKERS
 from evalreport.text import listed
 
 Setting = tuple[str, Any, str]  # a key, its value and the reason
@@ -104,7 +105,7 @@ def _unlabelled(found: Interpretation, labelled: TableSample, joined: bool, give
     if found.labels.classes and len(column.counts) > 2 and "classes" not in given:
         answered = {value_key(name) for model in found.models for name in model.order}
         answered |= {key for model in found.models if model.decided for key in model.decided.keys}
-        marks = [name for name in column.counts if value_key(name) in NO_LABEL - answered]
+        marks = [name for name in column.counts if value_key(name) in MARKERS - answered]
         if marks == ["-100"]:
             yield "ignore", marks, "PyTorch's mark for a row without a label"
         elif marks:

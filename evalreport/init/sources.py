@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from evalreport.files.remote import is_url
 from evalreport.init import names
-from evalreport.init.config import FoundSource, Given, Question
+from evalreport.init.draft import FoundSource, Given, Question
 from evalreport.init.reading import sample_of
 from evalreport.init.sample import TableSample, agree
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalreport.config.document import CHOOSE
 from evalreport.files.remote import is_url, shown
-from evalreport.init.config import Draft, Question, questions_in
+from evalreport.init.draft import Draft, Question, questions_in
 
 _MOST_CANDIDATES = 12
 _RAW = "the scores are no probabilities, so they only rank; set `scores: logit` if they are logits"
@@ -82,7 +82,7 @@ def _from(folder: Path | None, path: str) -> str:
 
 
 def _line(key: str, value: Any, note: str | None = None) -> str:
-    note = "; ".join(map(asked, questions_in(value))) or note
+    note = "; ".join(map(asked, questions_in(value).values())) or note
     return f"{_text(key)}: {flow(value)}" + (f"  # {' '.join(note.split())}" if note else "")
 
 

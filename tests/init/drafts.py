@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import evalreport
-from evalreport.init.draft import draft_from_files
+from evalreport.init.from_files import draft_from_files
 from evalreport.init.text import config_text
 from tests.files.layouts import overall, write
 
@@ -24,7 +24,7 @@ def drafted(files, *arguments, **given):
 
 
 def asked(draft):
-    return {question.key: list(question.candidates) for question in draft.questions}
+    return {key: list(question.candidates) for key, question in draft.questions.items()}
 
 
 def values(metric):

@@ -132,6 +132,15 @@ def test_indexes_that_do_not_name_the_same_rows_are_refused(y, models):
         compare(y, models)
 
 
+def test_scored_items_need_no_labels():
+    result = compare(None, {"old": list(Y == 1), "new": pd.Series(SCORE, INDEX)}, task="scored")
+    assert overall(result, "mean") == {"old": approx(Y.mean()), "new": approx(SCORE.mean())}
+    urban, weights = features().urban, 1 + Y
+    result = compare(None, {"new": SCORE}, task="scored", slices=urban, weight=weights, better="lower")
+    expected = np.average(SCORE[urban == 1], weights=weights[urban == 1])
+    assert result.estimate("new", "mean", {"urban": "1"})["value"] == approx(expected)
+
+
 def test_a_gap_in_an_array_is_no_reason_to_drop_rows_unasked():
     with pytest.raises(InputError, match="missing"):
         compare(Y, {"new": np.r_[np.nan, SCORE[1:]]})
@@ -142,6 +151,11 @@ def test_a_gap_in_an_array_is_no_reason_to_drop_rows_unasked():
     ("arguments", "keys", "expected"),
     [
         ((Y, SCORE), {}, "evalreport.compare(y_test, {"),
+        ((None, {"new": Y}), {}, 'task="scored")'),
+        ((Y, {"new": Y}), {"task": "scored"}, "compare(None, {"),
+        ((None, {"old": Y, "new": Y[1:]}), {"task": "scored"}, '"new" has 199 rows, and "old" has 200'),
+        ((None, {"new": pd.DataFrame({"id": INDEX, "score": Y})}), {"task": "scored"}, 'evaluate({"task": "scored"'),
+        ((Y, {"new": SCORE}), {"task": "ranking"}, 'evaluate({"task": "ranking", "truth"'),
         ((Y, {"new": LogisticRegression()}), {}, "is a model, not its predictions"),
         ((Y, {"new": SCORE[1:]}), {}, '"new" has 199 rows, and y_true has 200'),
         ((Y, {"new": np.zeros((ROWS, 2, 2))}), {}, "shape (200, 2, 2)"),

@@ -221,6 +221,22 @@ def test_marks_for_no_label():
     assert "ignore" not in drafted({"a.csv": pd.DataFrame({"label": y - 1, "pred": logits.argmax(1) - 1})}).config
 
 
+@pytest.mark.parametrize("word", ["NA", "none"])
+def test_a_word_for_no_label_is_a_class_if_a_model_predicts_it(word):
+    y, logits = multiclass()
+    classes = np.array([word, "EU", "US"])
+    assert not asked(drafted({"a.csv": pd.DataFrame({"label": classes[y], "pred": classes[logits.argmax(1)]})}))
+    assert values("f1_macro") == {"a": approx(f1_score(y, logits.argmax(1), average="macro"))}
+
+
+def test_any_mark_that_a_run_would_refuse_is_asked_about():
+    y, score = binary()
+    table = pd.DataFrame({"label": np.where(np.arange(ROWS) < 9, -999, y), "score": score})
+    assert asked(drafted({"a.csv": table})) == {"ignore": [["-999"]]}
+    choose("[-999]")
+    assert values("roc_auc") == {"a": approx(roc_auc_score(y[9:], score[9:]))}
+
+
 def test_an_open_decimal_mark_is_asked_about():
     assert "decimal" in asked(drafted({"a.csv": "label;prediction\n1.200;1.300\n2.500;2.100\n7.000;6.900\n"}))
 

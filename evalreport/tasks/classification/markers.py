@@ -11,7 +11,7 @@ from evalreport.errors import InputError
 from evalreport.spellings import MISSING
 from evalreport.tasks.classification.classes import labels_seen
 
-_MARKERS = frozenset(
+MARKERS = frozenset(
     {"-1", "-9", "-99", "-100", "-999", "-9999", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".", *MISSING}
 )
 # Entries of the survey: a marker that a model predicts or scores, and the length of a model's lists of scores.
@@ -20,7 +20,7 @@ _ANSWERED, _WIDTH = Use("answered marker"), Use("scores a row")
 
 def _marker(text: str) -> str | None:
     plain = text.casefold().removesuffix(".0")
-    return plain if plain in _MARKERS else None
+    return plain if plain in MARKERS else None
 
 
 def survey(part: Part) -> Survey:

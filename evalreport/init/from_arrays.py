@@ -9,14 +9,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evalreport.errors import InputError
-from evalreport.init.config import FoundSource, Question
+from evalreport.init.draft import Draft, FoundSource, Question
 from evalreport.init.labelled import draft_labelled
 from evalreport.init.labels import Misfit
 from evalreport.init.reading import sample_of
 from evalreport.init.sample import are_ticks
+from evalreport.init.scored import draft_scored
 from evalreport.init.text import asked
 
 CALL = 'evalreport.compare(y_test, {"old": old.predict_proba(X_test), "new": new.predict_proba(X_test)})'
+_SCORED_CALL = 'evalreport.compare(None, {"old": old_scores, "new": new_scores}, task="scored")'
+_RANKING_CALL = 'evalreport.evaluate({"task": "ranking", "truth": judgments, "models": {"old": old, "new": new}})'
 _OWN_COLUMNS = ("row", "label", "weight", "group")
 
 
@@ -28,28 +31,27 @@ def config_for(
         raise InputError(f"The second argument must map each model's name to its predictions:\n{CALL}")
     if clash := {"truth", "models"} & keys.keys():
         raise InputError(f"`{min(clash)}` is one of the first two arguments here:\n{CALL}")
-    if keys.get("task") in ("scored", "ranking"):
-        raise InputError(
-            f'For this task, give a table for each model: evaluate({{"task": "{keys["task"]}", "models": ...}})'
-        )
+    if (task := keys.get("task")) == "ranking":
+        raise InputError(f"A ranking needs tables, with a row for each query and document. Call:\n{_RANKING_CALL}")
+    if (task == "scored") != (y_true is None):
+        raise InputError(f"Scored items have no y_true, and other tasks need it:\n{CALL}\n{_SCORED_CALL}")
     described = _named_slices(slices)
     held, keys = _columns_in(keys)
     if clash := {name for name in described | held if name.lower() in _OWN_COLUMNS}:
         raise InputError(f'A slice cannot be called "{min(clash)}". Rename it: slices={{"segment": values}}')
     about = held | described | {role: values for role, values in roles.items() if values is not None}
-    everything = [("y_true", y_true), *((f'"{name}"', values) for name, values in [*models.items(), *about.items()])]
+    everything = [] if y_true is None else [("y_true", y_true)]
+    everything += [(f'"{name}"', values) for name, values in [*models.items(), *about.items()]]
     index = _shared_index(everything)
 
-    truth = _labels(y_true, keys.get("task"))
-    label = "label" if "label" in truth else "label_{class}"
+    counted, first = everything[0]
+    truth = pd.DataFrame(index=range(len(_frame(first, counted, "score")))) if y_true is None else _labels(y_true, task)
 
     def fitted(name: str, values: Any, column: str) -> pd.DataFrame:
         is_reordered = isinstance(values, pd.Series | pd.DataFrame) and not values.index.equals(index)
         frame = _frame(values.reindex(index) if is_reordered else values, name, column)
         if len(frame) != len(truth):
-            raise InputError(
-                f"{name} has {len(frame):,} rows, and y_true has {len(truth):,}. Give one for each label:\n{CALL}"
-            )
+            raise InputError(f"{name} has {len(frame):,} rows, and {counted} has {len(truth):,}. They must match.")
         return frame.reset_index(drop=True)
 
     for name, values in about.items():
@@ -57,30 +59,45 @@ def config_for(
         if list(column) != [name] or np.ndim(column[name].iloc[0]):
             raise InputError(f'"{name}" must be one value for each row, such as X_test["{name}"].')
         truth[name] = column[name]
-    tables = {str(name): fitted(f'"{name}"', values, "prediction") for name, values in models.items()}
-    columns = {"label": label, "id": None, **keys.get("columns", {}), **{r: r for r in roles if r in about}}
+    output = "score" if y_true is None else "prediction"
+    tables = {str(name): fitted(f'"{name}"', values, output) for name, values in models.items()}
+    columns = {"id": None, **keys.get("columns", {}), **{role: role for role in roles if role in about}}
     given = {"match": "position", **({"slices": list(described)} if described else {}), **keys, "columns": columns}
     sources = [FoundSource(table, sample_of(table, {}, f'"{name}"'), name) for name, table in tables.items()]
-    labelled = sample_of(truth, keys, "y_true")
-    said = (source.sample[source.sample.names[0]].numbers for source in sources)
-    has_ticks = any(numbers is not None and are_ticks(numbers) for numbers in said)
-    if "task" not in keys and label == "label" and labelled[label].is_probability and has_ticks:
-        raise InputError(f'y_true looks like scores. If they are not swapped, pass task="regression".\n{CALL}')
-    try:
-        drafted = draft_labelled(sources, FoundSource(truth, labelled), given)
-    except Misfit as misfit:
-        raise InputError(
-            f"{misfit.name} cannot be predictions of y_true for this task. Give a class or an amount for each row, or a"
-            f" score for each class. One score is enough for two classes.\n{CALL}"
-        ) from None
+    drafted = _scored(sources, truth, given) if y_true is None else _labelled(sources, truth, given)
     if drafted.questions:
-        raise InputError("\n".join(map(_with_its_argument, drafted.questions)))
+        raise InputError("\n".join(map(_with_its_argument, drafted.questions.values())))
     config = drafted.config
     if index is not None and index.nlevels == 1 and index.is_unique and not index.hasnans:
         for table in (truth, *tables.values()):  # so that the report names rows as the user does
             table["row"] = index
         config["columns"] = config.get("columns", {}) | {"id": "row"}
     return config
+
+
+def _labelled(sources: list[FoundSource], truth: pd.DataFrame, given: dict[str, Any]) -> Draft:
+    label, labelled = "label" if "label" in truth else "label_{class}", sample_of(truth, given, "y_true")
+    said = (source.sample[source.sample.names[0]].numbers for source in sources)
+    has_ticks = any(numbers is not None and are_ticks(numbers) for numbers in said)
+    if "task" not in given and label == "label" and labelled[label].is_probability and has_ticks:
+        raise InputError(f'y_true looks like scores. If they are not swapped, pass task="regression".\n{CALL}')
+    given["columns"].setdefault("label", label)
+    try:
+        return draft_labelled(sources, FoundSource(truth, labelled), given)
+    except Misfit as misfit:
+        raise InputError(
+            f"{misfit.name} cannot be predictions of y_true for this task. Give a class or an amount for each row, or a"
+            f" score for each class. One score is enough for two classes.\n{CALL}"
+        ) from None
+
+
+def _scored(sources: list[FoundSource], about: pd.DataFrame, given: dict[str, Any]) -> Draft:
+    if any(source.sample.names != ["score"] for source in sources):  # a table's ids must not be passed over
+        raise InputError(
+            'Give each model\'s scores alone. For whole tables, call evalreport.evaluate({"task": "scored", "models": '
+            '{"old": old, "new": new}}).'
+        )
+    return draft_scored(sources, None if about.empty else FoundSource(about, sample_of(about, given)), given)
 
 
 def _columns_in(keys: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
