@@ -66,11 +66,18 @@ class SharedFacts:
 def survey(parts: Iterable[Part]) -> Survey:
     """Add partitions' surveys with `update`, which keeps the counts of 0."""
     seen: Survey = Counter()
+    earlier: dict[Use, object] = {}
     for part in parts:
         for use, column in part.columns.items():
             seen[Seen(part.training, part.table.name, use)] = int(_holds_anything(column))
-            if use == Use("label") or use.role in ("slice", "set"):
+            if use == Use("label"):
                 seen.update(count_values(part, use))
+            elif use.role in ("slice", "set") and column.values:
+                # A training with the slices of the one before adds nothing, and there may be thousands of each.
+                held = column.values, (count_codes(column.data, len(column.values)) > 0).tobytes()
+                if held != earlier.get(use):
+                    seen.update(count_values(part, use))
+                earlier[use] = held
         seen.update(part.reading.decoding.survey(part))
     return seen
 

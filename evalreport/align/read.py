@@ -1,6 +1,6 @@
 """Reads every file that a config names and aligns the models' rows with the truth. See `align` for the steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,8 @@ from evalreport.predictions import Model, Predictions
 from evalreport.rows import Rows
 from evalreport.text import quoted
 
+Check = Callable[[Sequence[Part]], None]  # of those read so far, after each path
+
 
 @dataclass(frozen=True)
 class Aligned:
@@ -31,15 +33,15 @@ class Aligned:
     facts: SharedFacts
 
 
-def read_aligned(config: Config) -> Aligned:
-    aligned = _read(config)
+def read_aligned(config: Config, check: Check = lambda parts: None) -> Aligned:
+    aligned = _read(config, check=check)
     predictions, rows = zip(*aligned.sets, strict=True)
     completed = complete(config, predictions, aligned.parts, aligned.facts.classes)
     return replace(aligned, sets=list(zip(completed, rows, strict=True)))
 
 
-def _read(config: Config, classes: Classes | None = None) -> Aligned:
-    parts = _read_parts(config)
+def _read(config: Config, classes: Classes | None = None, check: Check = lambda parts: None) -> Aligned:
+    parts = _read_parts(config, check)
     check_columns(parts, is_validation=classes is not None)
     facts = settle(config, survey(parts), classes)
     rows, counts = _aligned(config, parts, facts)
@@ -55,7 +57,7 @@ def _aligned(config: Config, parts: Sequence[Part], facts: SharedFacts) -> tuple
     return {at: one[0] for at, one in enumerate(sets) if one}, [one[1] if one else Counts() for one in sets]
 
 
-def _read_parts(config: Config) -> list[Part]:
+def _read_parts(config: Config, check: Check) -> list[Part]:
     """Each file is read once, and only its compact columns outlive the next read."""
     ordered = readings(config)
     parts: list[Part] = []
@@ -63,6 +65,7 @@ def _read_parts(config: Config) -> list[Part]:
         for part in _parts_of_file(config, sharing):
             same = parts and part.ids is not None and parts[-1].ids is not None and part.ids.equals(parts[-1].ids)
             parts.append(replace(part, ids=parts[-1].ids) if same else part)
+        check(parts)
         pa.default_memory_pool().release_unused()
     places = {id(reading): place for place, reading in enumerate(ordered)}
     return sorted(parts, key=lambda part: places[id(part.reading)])

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evalreport.align.facts import survey
+from evalreport.align.parts import Part
+from evalreport.align.roles import Use
 from evalreport.config import Config
 from evalreport.engine.plan import Plan
 from evalreport.errors import InputError
@@ -11,6 +14,21 @@ MOST_CLASS_VALUES_IN_SLICES = 100_000
 MAX_RESULT_VALUES = 2_000_000
 # A training's tally of one class takes about 20 kB while it is worked on, and is made again in each slice.
 MAX_CLASS_TALLIES, MAX_CLASS_TALLIES_IN_SLICES = 250_000, 5_000_000
+_PAIRS = "pairs of a model and a class"
+
+
+def check_so_far(config: Config, parts: Sequence[Part]) -> None:
+    """The first labels already show the least number of classes, so further files need not be read."""
+    first, named = parts[0], len(config.models) if isinstance(config.models, dict) else 0
+    labels = first.columns.get(Use("label")) if first.reading.is_truth or not config.truth else None
+    trainings = [part.training for part in parts if part.training.model]
+    if labels and (count := max(len(trainings), named)) * len(labels.values or ()) > MAX_CLASS_TALLIES:
+        try:
+            classes = len(first.reading.decoding.classes(config, survey([first])))
+        except InputError:
+            return  # the other files may settle it
+        sizes = {"trainings" if any(training.repeat for training in trainings) else "models": count, "classes": classes}
+        _check(config, sizes, _PAIRS, count * classes, MAX_CLASS_TALLIES)
 
 
 def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
@@ -18,22 +36,25 @@ def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
     plans = _without_too_many_class_values(config, plans)
     trainings, classes = plans[0].trainings[-1].stop, plans[0].job.classes
     slices = sum(1 + sum(plan.slice_counts) for plan in plans) - 1
-    what = "models" if trainings == len(plans[0].trainings) else "trainings"
-    parts = "sets and slices" if config.sets else "slices"
-    sizes = {what: trainings, "classes": classes if classes > 2 else 0, parts: slices}
-    limits = [
-        ("pairs of a model and a class", trainings * classes * len(plans), MAX_CLASS_TALLIES),
-        ("combinations", trainings * classes * slices, MAX_CLASS_TALLIES_IN_SLICES),
-        ("values", sum(map(_values, plans)), MAX_RESULT_VALUES),
-    ]
-    for name, size, limit in limits:
-        if size > limit:
-            job = " × ".join(f"{count:,} {noun}" for noun, count in sizes.items() if count > 1)
-            raise InputError(
-                f"{config.where()}: {job} make {size:,} {name}, and the limit is {limit:,}.\n"
-                f"Compare fewer {what} in one run{', or use fewer slices' if slices else ''}."
-            )
+    sizes = {
+        "models" if trainings == len(plans[0].trainings) else "trainings": trainings,
+        "classes": classes if classes > 2 else 0,
+        "sets and slices" if config.sets else "slices": slices,
+    }
+    _check(config, sizes, _PAIRS, trainings * classes * len(plans), MAX_CLASS_TALLIES)
+    _check(config, sizes, "combinations", trainings * classes * slices, MAX_CLASS_TALLIES_IN_SLICES)
+    _check(config, sizes, "values", sum(map(_values, plans)), MAX_RESULT_VALUES)
     return plans
+
+
+def _check(config: Config, sizes: dict[str, int], name: str, size: int, limit: int) -> None:
+    """`sizes` begin with the models."""
+    if size > limit:
+        job = " × ".join(f"{count:,} {noun}" for noun, count in sizes.items() if count > 1)
+        raise InputError(
+            f"{config.where()}: {job} make {size:,} {name}, and the limit is {limit:,}.\n"
+            f"Compare fewer {next(iter(sizes))} in one run{', or use fewer slices' if config.slices else ''}."
+        )
 
 
 def _without_too_many_class_values(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
