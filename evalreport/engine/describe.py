@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.align.parts import Part
 from evalreport.config.schema import Config, Rule
-from evalreport.label_sets import members, one_class_a_row
+from evalreport.engine.scopes import count_classes
 from evalreport.predictions import Array, Model, Predictions, Rows
 from evalreport.secrets import mask_secrets
 from evalreport.tasks.task import task_of
@@ -37,7 +37,7 @@ def labels_of(classes: int, rows: Rows) -> LabelSummary:
     truth = rows.truth
     if not classes:
         return LabelSummary(np.zeros(0), truth.min(), truth.max())
-    return LabelSummary(np.bincount(truth if one_class_a_row(truth) else members(truth)[1], minlength=classes))
+    return LabelSummary(count_classes(truth, classes))
 
 
 def describe(config: Config, sets: Sequence[tuple[Predictions, LabelSummary]], parts: Sequence[Part]) -> str:

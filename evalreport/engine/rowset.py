@@ -1,7 +1,7 @@
 """What the analysis asks of the rows, wherever they are. It never looks at them but through these calls."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -57,8 +57,11 @@ class LocalRows:
         return np.unique(ranked.values[ranked.positive]).astype(np.float64)
 
     def tallies(self, plan: Plan) -> Iterator[ScopeTally]:
+        # Not on a cluster, whose partitions' tallies must have the same classes to add up.
+        per_class = {name for name, metric in plan.metrics.items() if metric.per_class}
+        job = replace(plan.job, classes_in_slices=not per_class or not per_class <= plan.unsliced)
         for scope, rows in enumerate(scope_rows(self.rows, plan.slice_counts)):
-            yield tally_scope(plan.task, plan.job, scope, rows, own_blocks(plan.job, rows))
+            yield tally_scope(plan.task, job, scope, rows, own_blocks(job, rows))
 
     def tables(self, work: Callable[[Rows], "pa.Table"]) -> Callable[[], Iterable["pa.Table"]]:
         return partial(iter, [work(self.rows)])

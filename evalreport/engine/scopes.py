@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from evalreport.label_sets import members, one_class_a_row
 from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.tally import Tally
@@ -48,9 +49,9 @@ def scope_rows(rows: Rows, sizes: Sequence[int], only: range | None = None) -> I
             continue
         # A stable sort of 16-bit numbers is a radix sort.
         order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
-        for scope, members in enumerate(np.split(order, np.cumsum(np.bincount(codes, minlength=size)))[:size], first):
+        for scope, own in enumerate(np.split(order, np.cumsum(np.bincount(codes, minlength=size)))[:size], first):
             if scope in only:
-                yield unsliced.take(members)
+                yield unsliced.take(own)
 
 
 def with_weight(rows: Rows) -> Rows:
@@ -77,10 +78,23 @@ def tally_scope(
     job, blocks = job if scope == 0 else replace(job, charted=frozenset()), None
     if job.intervals and rows.units is not None:
         blocks = stretches(len(rows)) if job.serial else deal(rows.units, few)
-    tallies = tally_batch(task, Batch(job, rows, blocks, scope_rankings(task, job, rows), histograms))
+    held = None if scope == 0 or job.classes_in_slices else _held_classes(rows, job.classes)
+    tallies = tally_batch(task, Batch(job, rows, blocks, scope_rankings(task, job, rows), histograms, held=held))
     if "mcnemar" in job.exact_tests:
         _count_lone_successes(task, rows, tallies)
     return ScopeTally(count, tallies, few is not None)
+
+
+def count_classes(answers: Array, classes: int) -> Array:
+    return np.bincount(answers if one_class_a_row(answers) else members(answers)[1], minlength=classes)
+
+
+def _held_classes(rows: Rows, classes: int) -> Array | None:
+    """A slice may hold few of many classes. Scores are given for all of them."""
+    if any(output.scores is not None for output in rows.outputs):
+        return None
+    answers = [rows.truth, *(output.predicted for output in rows.outputs if output.predicted is not None)]
+    return np.flatnonzero(sum(count_classes(some, classes)[:classes] for some in answers))
 
 
 def tally_batch(task: Task, batch: Batch) -> list[Tally]:

@@ -59,6 +59,7 @@ class Job:
     groupings: Mapping[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)
     functions: tuple[CustomFunction, ...] = ()
     class_names: tuple[str, ...] = ()
+    classes_in_slices: bool = True  # whether slices give each class's values, or only averages
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Batch:
     blocks: Array | None  # None without intervals
     rankings: Rankings
     histograms: Mapping[Key, RankHistogram] | None = None  # of the whole slice, where these rows are only a part of it
+    # The classes that these rows hold, rising, if tallies need no place for the others.
+    held: Array | None = field(default=None, kw_only=True)
 
     @property
     def block_count(self) -> int:

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 import evalreport
 from evalreport.analysis import facts
-from evalreport.engine import size
+from evalreport.engine import scopes, size
 from evalreport.errors import InputError
 from evalreport.tasks.classification import small_curves
 from evalreport.tasks.multilabel import decoding
@@ -98,6 +98,25 @@ def test_label_sets_give_what_flags_do(roles, monkeypatch):
     assert list(as_sets.changed_rows()) == list(as_flags.changed_rows())
 
 
+@pytest.mark.parametrize("roles", DESIGNS)
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_a_slice_may_leave_out_the_classes_that_it_lacks(task, roles, monkeypatch):
+    frames, rng = listed_frames(60)[2], np.random.default_rng(0)
+    if task == "multiclass":
+        label = rng.integers(0, 60, ROWS)
+        guesses = (np.where(rng.random(ROWS) < 0.6, label, rng.integers(0, 66, ROWS)) for _ in frames)
+        frames = {name: f.assign(label=label, prediction=next(guesses)) for name, f in frames.items()}
+    frames = {name: f.assign(region=np.digitize(f.id, [1, 10, 50])) for name, f in frames.items()}
+    narrowed = evaluate(task, frames, columns=roles, slices=["region"])
+    widths, held_classes = [], scopes._held_classes
+    monkeypatch.setattr(scopes, "_held_classes", lambda *given: widths.append(len(held_classes(*given))))
+    whole = evaluate(task, frames, columns=roles, slices=["region"])
+    assert min(widths) < len(whole.classes)
+    assert_same_rows(narrowed.estimate_rows, whole.estimate_rows)
+    assert_same_rows(narrowed.comparison_rows, whole.comparison_rows)
+    assert narrowed.slices == whole.slices
+
+
 def test_label_sets_serve_the_slice_search_and_an_own_metric():
     truth, _, frames = listed_frames(40)
     new = frames["new"]
@@ -143,3 +162,13 @@ def test_limits_that_multiply_are_refused(task, models, classes, slices, said):
     frame = pd.DataFrame({"label": rows % classes, "prediction": rows // 2 % classes, "shop": rows % slices})
     with pytest.raises(InputError, match=said):
         evaluate(task, {f"m{model}": frame for model in range(models)}, slices=["shop"])
+
+
+def test_too_many_models_for_the_classes_are_refused_after_the_first_file(tmp_path):
+    classes = np.arange(4000) % 2000
+    pd.DataFrame({"label": classes, "prediction": classes}).to_csv(tmp_path / "m0.csv", index=False)
+    for model in range(1, 130):
+        (tmp_path / f"m{model}.csv").write_text("")  # an error, were it read
+    models = {f"m{model}": str(tmp_path / f"m{model}.csv") for model in range(130)}
+    with pytest.raises(InputError, match="130 models × 2,000 classes make 260,000 pairs"):
+        evalreport.evaluate({"task": "multiclass", "models": models})

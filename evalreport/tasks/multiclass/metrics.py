@@ -42,9 +42,11 @@ def kappa(t: Totals) -> Array:
 
 
 def kappa_quadratic(t: Totals) -> Array:
+    """A tally that leaves out some classes has the "places" of the others."""
     truth, predicted = _margins(t)
+    places = np.broadcast_to(t.get("places", np.arange(truth.shape[-1])), truth.shape)
     # Measured from the commonest class, so that a single class gives exactly 0.
-    place = np.arange(truth.shape[-1]) - truth.argmax(axis=-1, keepdims=True)
+    place = places - np.take_along_axis(places, truth.argmax(axis=-1, keepdims=True), axis=-1)
     crossed = ratio((truth * place).sum(axis=-1) * (predicted * place).sum(axis=-1), t["weight"])
     return 1 - ratio(t["class_distance"], ((truth + predicted) * place**2).sum(axis=-1) - 2 * crossed)
 

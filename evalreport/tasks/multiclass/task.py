@@ -61,7 +61,10 @@ def _log_losses(rows: Rows, output: Output) -> Array:
 def _decision_tally(batch: Batch, output: Output, charted: bool = False) -> Tally:
     truth, predicted, classes = batch.rows.truth, output.predicted, batch.job.classes
     assert predicted is not None
-    right = truth == predicted
+    right, distance, fixed = truth == predicted, batch.add(np.square(truth - predicted, dtype=np.float64)), {}
+    if batch.held is not None:
+        places = fixed["places"] = np.append(batch.held, classes)  # the last is for invalid answers
+        truth, predicted, classes = np.searchsorted(places, truth), np.searchsorted(places, predicted), len(places) - 1
     fn, tp = np.moveaxis(batch.add(None, truth * 2 + right, 2 * classes).reshape(-1, classes, 2), -1, 0)
     wrong = batch.add(~right, predicted, classes + 1)
     fp, support = wrong[:, :-1], fn + tp
@@ -70,9 +73,9 @@ def _decision_tally(batch: Batch, output: Output, charted: bool = False) -> Tall
         "cells": np.stack([tn, fp, fn, tp], axis=-1),
         "support": support,
         "invalid": wrong[:, -1],
-        "class_distance": batch.add(np.square(truth - predicted, dtype=np.float64)),
+        "class_distance": distance,
     }
-    return Tally(sums, extras={"confusion": _confusion(batch, predicted)} if charted else {})
+    return Tally(sums, fixed, extras={"confusion": _confusion(batch, predicted)} if charted else {})
 
 
 def _confusion(batch: Batch, predicted: Array) -> Any:

@@ -40,10 +40,17 @@ def _of_cells(batch: Batch, rows: Array) -> Batch:
     return replace(batch, rows=bare.take(rows), blocks=None if batch.blocks is None else batch.blocks[rows])
 
 
+def _columns(batch: Batch, classes: Array) -> tuple[Array, int]:
+    """These classes' columns in a tally, and its width. The classes that no row holds may share the last."""
+    if batch.held is None:
+        return classes, batch.job.classes
+    return np.searchsorted(batch.held, classes), min(len(batch.held) + 1, batch.job.classes)
+
+
 def _support(batch: Batch) -> Tally:
     if is_sets(batch.rows.truth):
         rows, classes = members(batch.rows.truth)
-        support = _of_cells(batch, rows).add(None, classes, batch.job.classes)
+        support = _of_cells(batch, rows).add(None, *_columns(batch, classes))
     else:
         support = np.column_stack([batch.add(column) for column in batch.rows.truth.T])
     if batch.rows.known is None:
@@ -53,14 +60,15 @@ def _support(batch: Batch) -> Tally:
 
 def _tally_of_sets(batch: Batch, predicted: Array) -> Tally:
     """Looks only at the cells that the truth or the prediction holds. All others are true negatives."""
-    count, (rows, classes, in_truth, in_predicted) = batch.job.classes, in_either(batch.rows.truth, predicted)
-    held = _of_cells(batch, rows)
-    cells = held.add(None, classes * 4 + scoring.cell_of(in_truth, in_predicted), 4 * count).reshape(-1, count, 4)
+    rows, classes, in_truth, in_predicted = in_either(batch.rows.truth, predicted)
+    held, (columns, width) = _of_cells(batch, rows), _columns(batch, classes)
+    cells = held.add(None, columns * 4 + scoring.cell_of(in_truth, in_predicted), 4 * width).reshape(-1, width, 4)
     cells[..., TN] = np.maximum(batch.add()[:, None] - cells.sum(axis=-1), 0)
-    cells[:, np.bincount(classes, minlength=count) == len(batch.rows), TN] = 0  # whatever the weights' rounding
-    if batch.rows.weights is None:
+    cells[:, np.bincount(columns, minlength=width) == len(batch.rows), TN] = 0  # whatever the weights' rounding
+    cells[:, -1, TN] *= 1 + batch.job.classes - width
+    if batch.rows.weights is None and batch.held is None:
         cells = cells.astype(np.int32)  # half the memory
-    others = (count - np.bincount(rows, minlength=len(batch.rows))).astype(np.float64)
+    others = (batch.job.classes - np.bincount(rows, minlength=len(batch.rows))).astype(np.float64)
     weights, no = others * (1 if batch.rows.weights is None else batch.rows.weights), np.zeros(len(others), bool)
     return (
         Tally({"cells": cells, "right": batch.add(batch.rows.truth == predicted)})
