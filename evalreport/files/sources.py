@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -49,11 +49,8 @@ def assemble(
     """A source's parts as one table. The `optional` and the spare columns are blank in the parts that lack them."""
     parts = [origin.file for table in tables for origin in table.origins if origin.file]
     _refuse_empty_runs(parts, tables, keys)
-    spare = dict.fromkeys(name for table in tables for name in table.columns.column_names if want(name) == "spare")
-    for name in (*optional, *spare):
-        tables = _blank_where_absent(name, tables, range(len(tables)))
-    for role in {"score", "prediction"} - keys.columns.keys():  # one model may give scores, and another predictions
-        tables = _blank_where_absent(role, tables, [part.fields.get("model") for part in parts])
+    tables = list(_spelled_alike(tables))
+    _refuse_lacking(parts, tables, keys, lambda name: want(name) == "spare" or folded(name) in map(folded, optional))
     written = os.fspath(source)
     table = join_tables(shown(written) if is_url(written) else written, tables)
     if not table.header:
@@ -80,14 +77,16 @@ def read_part(part: FilePart, keys: FileKeys, want: Want) -> InputTable:
 
 
 def join_tables(name: str, tables: Sequence[InputTable]) -> InputTable:
-    """Files end to end. All that are not blank must have the same wanted columns, in any order and letter case."""
+    """Files end to end. Their columns may differ in order and letter case, and one that a file lacks is blank."""
     if len(tables) == 1:
         return replace(tables[0], name=name)
-    filled = [table for table in tables if table.header] or tables[:1]
+    filled = [table for table in _spelled_alike(tables) if table.header] or tables[:1]
     marks = {table.decimal for table in filled}
     marks -= {DecimalMark.POINT} if DecimalMark.USUAL in marks else set()
-    piece = join([_spelled_like(filled[0], table) for table in filled])
-    piece = replace(piece, decimal=marks.pop() if len(marks) == 1 else DecimalMark.UNKNOWN)
+    # A cluster's driver joins tables that know their size but hold no rows.
+    held = [dict(zip(table.columns.column_names, table.columns.columns, strict=True)) for table in filled]
+    piece = join([Piece(t.header, columns, t.columns.num_rows) for t, columns in zip(filled, held, strict=True)])
+    piece = replace(piece, rows=sum(map(len, filled)), decimal=marks.pop() if len(marks) == 1 else DecimalMark.UNKNOWN)
     starts = accumulate(map(len, filled), initial=0)
     origins = [replace(table.origins[0], start=start) for table, start in zip(filled, starts, strict=False)]
     return _table(name, piece, [file for table in tables for file in table.files], origins)
@@ -103,18 +102,20 @@ def _refuse_empty_runs(parts: list[FilePart], tables: list[InputTable], keys: Fi
             raise InputError(f"{part.name}: this run has no rows.\nWrite its predictions again, or remove the file.")
 
 
-def _blank_where_absent(name: str, tables: list[InputTable], owners: Sequence[object]) -> list[InputTable]:
-    """If some tables have this column, those whose owner has it in none get it, left blank."""
-    owned = list(zip(owners, tables, strict=True))
-    having = {owner for owner, table in owned if name.casefold() in map(str.casefold, table.columns.column_names)}
-    return [
-        with_blank(table, name) if having and owner not in having and table.header else table for owner, table in owned
-    ]
-
-
-def with_blank(table: InputTable, name: str) -> InputTable:
-    columns = table.columns.append_column(name, pa.nulls(table.columns.num_rows))
-    return replace(table, header=(*table.header, name), columns=columns)
+def _refuse_lacking(
+    parts: list[FilePart], tables: list[InputTable], keys: FileKeys, is_optional: Callable[[str], bool]
+) -> None:
+    by_model = {"score", "prediction"} - keys.columns.keys()  # one model may give scores, and another predictions
+    held = [(part, set(table.columns.column_names)) for part, table in zip(parts, tables, strict=True) if table.header]
+    for name in sorted(set().union(*(names for _, names in held))):
+        owners = [part.fields.get("model") if name.casefold() in by_model else None for part, _ in held]
+        having = {owner: part for owner, (part, names) in zip(owners, held, strict=True) if name in names}
+        for owner, (part, names) in zip(owners, held, strict=True):
+            if name not in names and owner in having and not is_optional(name):
+                raise InputError(
+                    f'{part.name}: no column "{name}", which {having[owner].name} has.\n'
+                    "Files that are read together need the same columns. Add it, or narrow the pattern."
+                )
 
 
 def _table(name: str, piece: Piece, files: list[InputFile], origins: list[FileRows]) -> InputTable:
@@ -141,18 +142,15 @@ def _of_one_file(
     return _table(name, replace(piece, columns=columns, decimal=mark), [file], [origin])
 
 
-def _spelled_like(first: InputTable, table: InputTable) -> Piece:
-    absent = {name.casefold(): name for name in first.header if name not in table.header}
-    spelling = {name: name if name in first.header else absent.get(name.casefold(), name) for name in table.header}
-    columns = {spelling[name]: table.columns[name] for name in table.columns.column_names}
-    if differing := set(columns) ^ set(first.columns.column_names):
-        name = min(differing)
-        lacks, has = (first, table) if name in columns else (table, first)
-        raise InputError(
-            f'{lacks.name}: no column "{name}", which {has.name} has.\n'
-            "Files that are read together need the same columns. Add it, or narrow the pattern."
-        )
-    return Piece(list(spelling.values()), columns, len(table))
+def _spelled_alike(tables: Sequence[InputTable]) -> Iterator[InputTable]:
+    """Each name in the letter case of the first table that has it."""
+    known: set[str] = set()
+    for table in tables:
+        absent = {name.casefold(): name for name in sorted(known.difference(table.header))}
+        spelling = {name: name if name in known else absent.get(name.casefold(), name) for name in table.header}
+        known.update(spelling.values())
+        columns = table.columns.rename_columns([spelling[name] for name in table.columns.column_names])
+        yield replace(table, header=tuple(spelling.values()), columns=columns)
 
 
 def _constant(value: str, rows: int) -> pa.ChunkedArray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from evalreport.align.ids import hashes
 from evalreport.align.parts import Part
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.engine.dask.layout import Layout
-from evalreport.files.sources import join_tables, with_blank
+from evalreport.files.sources import join_tables
 from evalreport.files.table import InputTable
 from evalreport.predictions import Array
 
@@ -19,17 +18,11 @@ def joined(layout: Layout, pieces: Sequence[tuple[int, InputTable]]) -> list[Inp
     """One table for each feed, from pieces that come with their feed's number."""
     tables = []
     for number, whole in enumerate(layout.wholes):
-        own = [_with_columns_of(whole, piece) for feed, piece in pieces if feed == number and len(piece)]
-        table = join_tables(whole.name, own) if own else replace(whole, size=0)
+        own = [piece for feed, piece in pieces if feed == number and len(piece)]
+        table = join_tables(whole.name, [replace(whole, size=0), *own])  # which adds the columns that these lack
         taken = from_numpy(np.concatenate([np.zeros(0, np.int64), *(to_numpy(piece.taken) for piece in own)]))
         tables.append(replace(table, origins=whole.origins, files=(), taken=taken, decimal=whole.decimal))
     return tables
-
-
-def _with_columns_of(whole: InputTable, piece: InputTable) -> InputTable:
-    """One model of a pattern may give scores and another predictions."""
-    held = set(map(str.casefold, piece.columns.column_names))
-    return reduce(with_blank, (name for name in whole.columns.column_names if name.casefold() not in held), piece)
 
 
 def parts_in(layout: Layout, tables: Sequence[InputTable]) -> list[Part]:
