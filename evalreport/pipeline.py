@@ -1,7 +1,6 @@
 """The whole story: read, analyse, compare with earlier runs, write. Parts are imported as they are reached."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from evalreport.store.layout import CHANGED_ROWS, CONFIG_COPY
 from evalreport.store.names import config_file, history_of
 from evalreport.store.runs import StoredRuns
 from evalreport.store.store import add_run, put_files
+from evalreport.store.streamed import Streamed
 from evalreport.summary import summarise
 
 
@@ -79,12 +79,12 @@ def record(result: Evaluated, stored: StoredRuns, formats: Sequence[str]) -> Wri
     from evalreport.render.index import headline_of, index_page
 
     config, folder, result = result.config, stored.folder, beside(result, stored)
-    rows = {CHANGED_ROWS: _begun(changed_rows_csv(result.changed_rows()))} if result.changed_rows else {}
+    rows = {CHANGED_ROWS: Streamed(changed_rows_csv(result.changed_rows()))} if result.changed_rows else {}
     files, problems = make_files(result, [*formats, "json"])
     config_copy = result.provenance["config"].encode()
     summary = summarise(result, headline_of(result), config_file(config, folder))
     run, failures = add_run(
-        stored, summary, files, {CONFIG_COPY: [config_copy], **rows}, keep=config.output.keep, index=index_page
+        stored, summary, files, {CONFIG_COPY: config_copy, **rows}, keep=config.output.keep, index=index_page
     )
     problems += failures.values()
     if config.mlflow:
@@ -95,26 +95,6 @@ def record(result: Evaluated, stored: StoredRuns, formats: Sequence[str]) -> Wri
         except RunError as error:
             problems.append(error)
     return Written(result, [(folder / path).address for path in files if path not in failures], run.address, problems)
-
-
-def _begun(pieces: Iterator[bytes], most_bytes: int = 1 << 27) -> Iterator[bytes]:
-    """The first pieces are made from now on, on the core that drawing the charts leaves idle."""
-
-    def first_pieces() -> list[bytes]:
-        made, size = [], 0
-        while size < most_bytes and (piece := next(pieces, None)) is not None:
-            made.append(piece)
-            size += len(piece)
-        return made
-
-    def all_pieces() -> Iterator[bytes]:
-        yield from first.result()
-        yield from pieces
-
-    thread = ThreadPoolExecutor(1)
-    first = thread.submit(first_pieces)
-    thread.shutdown(wait=False)
-    return all_pieces()
 
 
 def rebuild(result: Result, folder: Folder, formats: Sequence[str]) -> Written:

@@ -1,6 +1,5 @@
 """Imports what a run will need later, while its files are read. Parsing frees the GIL, and imports are slow."""
 
-import os
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -39,7 +38,7 @@ def preloading(config: Config, formats: Collection[str]) -> Iterator[None]:
 def _imports_other_packages(config: Config) -> bool:
     """Two threads that enter one package at different modules can each find it half made."""
     paths = (reading.source.path for reading in readings(config))
-    return bool(config.cluster or config.custom) or any(is_url(os.fspath(path)) for path in paths)
+    return bool(config.cluster or config.custom) or any(isinstance(path, str) and is_url(path) for path in paths)
 
 
 def _load(formats: Collection[str], failed: Event) -> None:
@@ -51,7 +50,8 @@ def _load(formats: Collection[str], failed: Event) -> None:
         ]
     if "pdf" in formats:
         steps += [lambda: import_module("evalreport.render.pdf").require_pango()]
-    for step in [*steps, partial(import_module, "evalreport.render.index")]:
+    steps += [partial(import_module, "evalreport.render.index")]
+    for step in steps:
         if not failed.is_set():
             with suppress(Exception):  # it comes up again where the module is needed, and is explained there
                 step()

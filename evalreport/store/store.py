@@ -1,20 +1,22 @@
 """Adding a run to a folder, whole or not at all, on a disk or in a bucket."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evalreport.errors import InputError, RunError
-from evalreport.store.folder import Folder, new_digest, stage_file
+from evalreport.store.folder import Folder, digest, stage_file
 from evalreport.store.layout import RESULT, RUNS, SUMMARY, UNFINISHED, next_id
 from evalreport.store.pruning import prune, surplus
 from evalreport.store.publishing import Publication, top_files
 from evalreport.store.result_json import strict_json
 from evalreport.store.runs import CATALOGUE, StoredRuns, read_record
+from evalreport.store.streamed import Streamed
 from evalreport.summary import DamagedRun, RunSummary
 
 IndexPage = Callable[[Sequence[RunSummary], Sequence[DamagedRun]], str]
+Details = Mapping[str, bytes | Streamed]  # the files that stay in the run's own folder
 Failures = dict[str, RunError]  # by the path of the file at the top
 
 _MOST_ROUNDS = 20
@@ -24,7 +26,7 @@ def add_run(
     stored: StoredRuns,
     summary: RunSummary,
     files: Mapping[str, bytes],
-    details: Mapping[str, Iterable[bytes]],
+    details: Details,
     *,
     keep: int | None,
     index: IndexPage,
@@ -85,23 +87,14 @@ def _explained(folder: Folder) -> Iterator[None]:
         ) from error
 
 
-def _stage_run(
-    stage: Path, summary: RunSummary, files: Mapping[str, bytes], details: Mapping[str, Iterable[bytes]]
-) -> RunSummary:
+def _stage_run(stage: Path, summary: RunSummary, files: Mapping[str, bytes], details: Details) -> RunSummary:
     sizes, digests = {}, {}
-    for path, parts in ({path: [content] for path, content in files.items()} | dict(details)).items():
-        md5 = new_digest()
-        sizes[path] = stage_file(stage / path, _passing(parts, md5.update)).stat().st_size
-        digests[path] = md5.hexdigest()
+    for path, content in {**files, **details}.items():
+        sizes[path] = stage_file(stage / path, [content] if isinstance(content, bytes) else content).stat().st_size
+        digests[path] = digest(content) if isinstance(content, bytes) else content.digest.hexdigest()
     run: RunSummary = {**summary, "files": sizes, "digests": digests, "result_crc32": zlib.crc32(files[RESULT])}
     stage_file(stage / SUMMARY, [strict_json(run), b"\n"])
     return run
-
-
-def _passing(parts: Iterable[bytes], look: Callable[[bytes], None]) -> Iterator[bytes]:
-    for part in parts:
-        look(part)
-        yield part
 
 
 def _commit(folder: Folder, staged: Path, run: RunSummary) -> None:
