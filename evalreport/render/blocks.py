@@ -52,14 +52,6 @@ class Table:
     def left_out(self) -> int:
         return max((self.total or 0) - len(self.rows), 0)
 
-    @property
-    def phone_layout(self) -> str:
-        """How it fits a phone: as it is, with each row's name above its values, or with a label on every value."""
-        between = [column.numeric for column in self.columns[1:-1]]
-        if len(between) < 2:
-            return "plain"
-        return "stacked" if len(between) <= 3 and all(between) else "cards"
-
 
 @dataclass(frozen=True)
 class Text:

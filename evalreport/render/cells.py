@@ -1,6 +1,5 @@
 """Estimates and comparisons as table cells, and the tables that several sections build from them."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from evalreport import numerals
@@ -18,8 +17,6 @@ GUESS = "Blind guess"  # the trivial model, for a reader who does not know that 
 SIDE_BY_SIDE = 4  # models as columns across a page
 OTHER_MODELS = "The other models are in metrics.csv."
 _ABSENT = f"{numerals.UNDEFINED} The model lacks what this metric needs: scores, probabilities or a threshold."
-_DECIMAL = re.compile(r"[+−]?[\d,]+(\.\d+)?(?:%|\u00a0pts)?")
-_BLANKS = str.maketrans(".0123456789", "\u00a0" + "\u2007" * 10)  # as wide as a point, and as a digit
 
 
 def estimate_cell(result: Result, place: Place, *, flagged: bool = False) -> Cell:
@@ -148,19 +145,6 @@ def footnotes(result: Result, rows: Iterable[Iterable[Cell]]) -> list[str]:
     if any(row and row["approximate"] and row["low"] is not None for row in estimates):
         notes.append(f"{APPROXIMATE} An approximate interval: it may miss the true value more often than it says.")
     return notes
-
-
-def aligned(rows: Sequence[Sequence[Cell]]) -> list[list[tuple[Cell, str]]]:
-    """Each cell with the spaces that put its decimal point in line with the others of its column."""
-    tails = [[(m[1] or "") if (m := _DECIMAL.fullmatch(cell.text)) else None for cell in row] for row in rows]
-    longest = [max((tail or "" for tail in column), key=len) for column in zip(*tails, strict=True)]
-    return [
-        [
-            (cell, "" if tail is None else most[len(tail) :].translate(_BLANKS))
-            for cell, tail, most in zip(row, found, longest, strict=True)
-        ]
-        for row, found in zip(rows, tails, strict=True)
-    ]
 
 
 def _flag(comparison: Comparison | None) -> str | None:

@@ -15,6 +15,7 @@ from evalreport import numerals
 from evalreport.render import cells, gates, theme, words
 from evalreport.render.addresses import Place, address, scope_address
 from evalreport.render.blocks import Cell, Table
+from evalreport.render.layout import on_a_phone
 from evalreport.render.priority import baseline_and_notable, best_first, focus
 from evalreport.render.reason import finding_cell
 from evalreport.render.sections import changes, classes, slices
@@ -49,8 +50,7 @@ def explorer(result: Result, sections: Collection[str]) -> dict[str, Any] | None
     if not {"metrics", "slices", "classes"} & set(sections):
         return None
     scopes = _scopes(result, sections)
-    views = _most_telling_first(result, scopes)
-    held = _metrics_to_hold(result, scopes, views)
+    held = _metrics_to_hold(result, scopes)
     values = _values(result, scopes, held)
     names, short, models = words.short_names(result), words.short_names(result, 24), best_first(result)
     places = {model: place for place, model in enumerate(models)}
@@ -96,9 +96,8 @@ def _scopes(result: Result, sections: Collection[str]) -> dict[str, Scope]:
     if "classes" in sections and classes.has_class_results(result):
         names = cells.class_names(result)
         for cls in result.classes:
-            size = (
-                f"weight {numerals.count(cls['rows'])}" if result.evidence["weighted"] else plural(cls["rows"], "row")
-            )
+            rows = cls["rows"]
+            size = f"weight {numerals.count(rows)}" if result.evidence["weighted"] else plural(rows, "row")
             scopes.append(Scope("class", names[cls["name"]], size, cls=cls["name"]))
         # A class within a slice has a view only if a gate is about it.
         for gate in gates.worst_first(result)[:MOST_FINDINGS] if "slices" in sections else []:
@@ -126,16 +125,14 @@ def _main_metrics(result: Result) -> set[str]:
     return {*result.shown, *classes.METRICS, *(gate["metric"] for gate in result.gates)}
 
 
-def _metrics_to_hold(
-    result: Result, scopes: Mapping[str, Scope], views: tuple[list[View], list[View]]
-) -> dict[View, Sequence[str]]:
+def _metrics_to_hold(result: Result, scopes: Mapping[str, Scope]) -> dict[View, Sequence[str]]:
     """All metrics for the first views. The others get the main ones, and then all, for as long as there is room."""
-    main = _main_metrics(result)
+    main, (first, others) = _main_metrics(result), _most_telling_first(result, scopes)
     every = {flag: [m for m, info in result.metrics.items() if info["per_class"] == flag] for flag in (False, True)}
     few = {flag: [metric for metric in metrics if metric in main] for flag, metrics in every.items()}
     held: dict[View, Sequence[str]] = {}
     room = MOST_VALUES
-    for some, metrics in ((views[0], every), (views[1], few), (views[1], every)):
+    for some, metrics in ((first, every), (others, few), (others, every)):
         for view in some:
             wanted = metrics[scopes[view[1]].cls is not None]
             more = len(wanted) - len(held.get(view, ()))
@@ -253,7 +250,7 @@ def _plain(table: Table) -> dict[str, Any]:
     return {
         "title": table.title,
         "hint": table.hint,
-        "layout": table.phone_layout,
+        "layout": on_a_phone(table),
         "columns": [{"text": column.title, "note": column.note, "numeric": column.numeric} for column in table.columns],
         "rows": [list(map(_plain_cell, row)) for row in table.rows],
         "footnote": f"{table.left_out:,} more in {table.rest}." if table.left_out else "",

@@ -73,7 +73,8 @@ def _requirements(result: Result) -> Iterator[Fact]:
         label = capital(gates.OUTCOMES[gate["outcome"]])
         text = Prose(gates.line(result, gate, names[gate["model"]] if several else None))
         yield Fact(label, text, gate["outcome"], view=address_of(gate))
-    if len(ordered) > told + len(shown):
+    # The reason already says so if all are met.
+    if len(ordered) > told + len(shown) and ordered[0]["outcome"] != "pass":
         yield Fact("All checks", f"{gates.tally(result)}.")
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from evalreport.errors import InputError, RunError
 from evalreport.store.folder import Folder, open_folder
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Material:
-    """A result, and what several formats share of it, made once."""
+    """A result, and its document, which is made once for both HTML and PDF."""
 
     result: Result
 
@@ -29,17 +30,11 @@ class Material:
 
         return document(self.result)
 
-    @cached_property
-    def json(self) -> bytes:
-        from evalreport.store.result_json import dump
 
-        return dump(self.result)
-
-
-def _html(material: Material) -> bytes:
+def _html(material: Material) -> str:
     from evalreport.render.document import page
 
-    return page(material.document, pdf=False).encode()
+    return page(material.document, pdf=False)
 
 
 def _pdf(material: Material) -> bytes:
@@ -49,51 +44,26 @@ def _pdf(material: Material) -> bytes:
     return write_pdf(material.document)
 
 
-def _csv(material: Material) -> bytes:
-    from evalreport.render.csv_tables import metrics_csv
-
-    return metrics_csv(material.result)
-
-
-def _markdown(material: Material) -> bytes:
-    from evalreport.render.markdown import to_markdown
-
-    return to_markdown(material.result).encode()
-
-
-def _xlsx(material: Material) -> bytes:
-    from evalreport.render.workbook import to_xlsx
-
-    return to_xlsx(material.result)
-
-
-def _junit(material: Material) -> bytes:
-    from evalreport.render.junit import junit_xml
-
-    return junit_xml(material.result)
-
-
-def _png(material: Material) -> dict[str, bytes]:
-    from evalreport.render.charts import slides
-
-    return slides(material.result)
+def _late(function: str) -> Callable[[Material], Any]:
+    """A function of the result alone, as `module:name` within this package."""
+    return lambda material: resolve_name(f"evalreport.{function}")(material.result)
 
 
 @dataclass(frozen=True)
 class Writer:
     path: str  # of its file or folder
-    make: Callable[[Material], bytes | Mapping[str, bytes]]  # a file's content, or a folder's files by name
+    make: Callable[[Material], bytes | str | Mapping[str, bytes]]  # a file's content, or a folder's files by name
 
 
 FORMATS = {
     "html": Writer("report.html", _html),
     "pdf": Writer("report.pdf", _pdf),
-    "json": Writer("result.json", lambda material: material.json),
-    "csv": Writer("metrics.csv", _csv),
-    "md": Writer("summary.md", _markdown),
-    "junit": Writer("junit.xml", _junit),
-    "xlsx": Writer("report.xlsx", _xlsx),
-    "png": Writer("charts", _png),
+    "json": Writer("result.json", _late("store.result_json:dump")),
+    "csv": Writer("metrics.csv", _late("render.csv_tables:metrics_csv")),
+    "md": Writer("summary.md", _late("render.markdown:to_markdown")),
+    "junit": Writer("junit.xml", _late("render.junit:junit_xml")),
+    "xlsx": Writer("report.xlsx", _late("render.workbook:to_xlsx")),
+    "png": Writer("charts", _late("render.charts:slides")),
 }
 DEFAULT_FORMATS = ("html", "pdf", "json", "csv", "md")
 
@@ -108,10 +78,10 @@ def make_files(result: Result, formats: Iterable[str]) -> tuple[dict[str, bytes]
         except RunError as error:
             problems.append(error)
             continue
-        if isinstance(made, bytes):
-            files[writer.path] = made
-        else:
+        if isinstance(made, Mapping):
             files |= {f"{writer.path}/{name}": content for name, content in made.items()}
+        else:
+            files[writer.path] = made.encode() if isinstance(made, str) else made
     return files, problems
 
 

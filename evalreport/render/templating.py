@@ -9,7 +9,6 @@ import zlib
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import jinja2
 from jinja2 import nodes
@@ -18,13 +17,9 @@ from markupsafe import Markup
 
 from evalreport import numerals
 from evalreport.errors import InputError
-from evalreport.render import cells, fonts, theme, words
-from evalreport.render.blocks import Table
+from evalreport.render import fonts, layout, theme, words
 from evalreport.render.style import image_url
-from evalreport.result import Result
 from evalreport.text import suggest
-
-SCRIPTS = ("report.js", "tables.js", "tips.js", "slider.js", "explorer.js")
 
 
 def render(name: str, team_folder: str | None = None, /, **context: Any) -> str:
@@ -59,20 +54,6 @@ def _refuse_unknown_blocks(environment: jinja2.Environment, name: str) -> None:
                 )
 
 
-def branding(result: Result) -> dict[str, Any]:
-    """The context that sets the look. A saved result is only a file, so what goes into CSS is checked again."""
-    colour = result.style.get("colour", "")
-    looks = theme.looks(result)
-    featured = [model for model, look in looks.items() if look.featured]
-    return {
-        "logo": logo if (logo := result.style.get("logo", "")).startswith("data:image/") else None,
-        "colour": colour if re.fullmatch("#[0-9a-f]{6}", colour) else theme.INK,
-        "paper": "Letter" if result.style.get("paper") == "Letter" else "A4",
-        "marks": {model: f"m{featured.index(model)}" if model in featured else "rest" for model in looks},
-        "looks": {f"m{featured.index(m)}" if m in featured else "rest": look for m, look in looks.items()},
-    }
-
-
 @cache
 def _our_environment() -> jinja2.Environment:
     return _environment(None)
@@ -100,18 +81,15 @@ def _environment(team: Path | None) -> jinja2.Environment:
         date=words.date,
         clip=words.clip,
         markdown=_markdown,
-        aligned=cells.aligned,
-        layout=_layout,
-        symbol=_symbol,
-        script_hash=_script_hash,
+        aligned=layout.aligned,
+        layout=layout.classes,
+        policy=_policy,
         packed=_packed,
     )
     environment.globals.update(
         theme={name: value for name, value in vars(theme).items() if name.isupper()},
         family=Markup(fonts.FAMILY),
-        script=Markup("\n".join(ours.get_source(environment, name)[0] for name in SCRIPTS)),
-        explorer=_explorer,
-        source=lambda name: Markup(ours.get_source(environment, name)[0]),
+        source=lambda *names: Markup("\n".join(ours.get_source(environment, name)[0] for name in names)),
     )
     if team:
         environment.globals["image"] = partial(_image, team)
@@ -145,29 +123,6 @@ def _markdown(text: str) -> Markup:
     return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
-def _layout(table: Table) -> str:
-    """CSS classes for a table of a few columns of numbers: with long notes on its rows, or with even columns."""
-    numbers = table.columns[1:]
-    if len(numbers) > 5 or not all(column.numeric for column in numbers):
-        return ""
-    if len(numbers) < 5 and any(len(row[0].note) > 48 for row in table.rows):
-        return "explained"
-    texts = (text for row in table.rows for cell in row[1:] for text in (f"{cell.flag or ''} {cell.text}", cell.note))
-    return "even" if any(column.model for column in numbers) or any(len(text) > 16 for text in texts) else "even fixed"
-
-
-def _symbol(look: theme.Look) -> Markup:
-    path = f'<path d="{look.symbol}" fill="{look.colour}"/>'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1.3 -1.3 2.6 2.6">{path}</svg>'
-    return Markup(f"data:image/svg+xml,{quote(svg)}")
-
-
-def _explorer(result: Result, sections: list[str]) -> dict[str, Any] | None:
-    from evalreport.render.explorer import explorer  # it brings the charts, which a notebook's fragment does not need
-
-    return explorer(result, sections)
-
-
 def _packed(data: object) -> Markup:
     """Data for the script, as compressed JSON. Its rarer letters stand beside it, so that the fonts will have them."""
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, default=vars)
@@ -178,5 +133,10 @@ def _packed(data: object) -> Markup:
     return Markup('<script type="application/zlib" data-letters="{}">{}</script>').format(letters, encoded)
 
 
-def _script_hash(script: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+def _policy(script: str) -> Markup:
+    """The page may load nothing, and run only this script."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return Markup(
+        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; font-src data:; """
+        f"""style-src 'unsafe-inline'; script-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'">"""
+    )

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from evalreport.escapes import harmless
 from evalreport.render.blocks import Cell, Table
-from evalreport.render.cells import aligned
+from evalreport.render.layout import aligned
 from evalreport.render.opening import compact_table, opening
 from evalreport.render.prose import runs
 from evalreport.render.words import columns

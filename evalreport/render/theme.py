@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
+from urllib.parse import quote
 
 from evalreport.result import Estimate, Result
 
@@ -54,10 +55,15 @@ class Look:
 
     @property
     def symbol(self) -> str:
-        """The marker as SVG path data, for a `viewBox` of "-1.3 -1.3 2.6 2.6"."""
-        if corners := MARKERS[self.marker]:
-            return "M" + "L".join(f"{x:g} {-y:g}" for x, y in corners) + "Z"
-        return "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z"
+        """The marker as a data URL."""
+        corners = "L".join(f"{x:g} {-y:g}" for x, y in MARKERS[self.marker])
+        path = f"M{corners}Z" if corners else "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z"
+        shape = f'<path d="{path}" fill="{self.colour}"/>'
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1.3 -1.3 2.6 2.6">{shape}</svg>'
+        return f"data:image/svg+xml,{quote(svg)}"
+
+
+ALONE = Look(*_STYLES[1], featured=True)
 
 
 def tint(colour: str, strength: float) -> str:

@@ -18,22 +18,8 @@ from evalreport.result import Result, slice_text
 MOST_ROWS = 100_000
 _NUMBER_FORMATS = {"share": "0.00%", "index": "0.0000", "count": "#,##0", "amount": "General"}
 # The columns that are in the unit of their row's metric.
-_IN_METRIC_UNITS = {
-    "value",
-    "low",
-    "high",
-    "se",
-    "mean",
-    "sd",
-    "difference",
-    "gain",
-    "gain_low",
-    "gain_high",
-    "reference",
-    "floor",
-    "ceiling",
-    "margin",
-}
+_JUDGED = ("value", "low", "high", "reference", "floor", "ceiling", "margin")
+_IN_METRIC_UNITS = {*_JUDGED, "se", "mean", "sd", "difference", "gain", "gain_low", "gain_high"}
 _SAMPLED = 200  # rows that set the columns' widths
 
 Row = Mapping[str, Any]
@@ -86,19 +72,7 @@ def _tables(result: Result) -> dict[str, Iterable[Row]]:
 def _gate(result: Result, gate: Any) -> Row:
     """Counted from 1, and with the rule in words in place of the config's keys."""
     place = {key: gate[key] for key in ("model", "metric", "slice", "class", "outcome")}
-    found = (
-        "judges",
-        "value",
-        "low",
-        "high",
-        "reference",
-        "floor",
-        "ceiling",
-        "margin",
-        "binding",
-        "rows_needed",
-        "reason",
-    )
+    found = ("judges", *_JUDGED, "binding", "rows_needed", "reason")
     return {"gate": gate["gate"] + 1, **place, "rule": gates.rule(result, gate), **{key: gate[key] for key in found}}
 
 
@@ -133,17 +107,9 @@ def _repeats(result: Result) -> Iterator[Row]:
 
 def _history(result: Result) -> Iterator[Row]:
     for trend in result.history["trends"] if result.history else ():
-        for period, value, low, high in zip(
-            trend["periods"], trend["values"], trend["lows"], trend["highs"], strict=True
-        ):
-            yield {
-                "period": period,
-                "model": trend["model"],
-                "metric": trend["metric"],
-                "value": value,
-                "low": low,
-                "high": high,
-            }
+        for period, *numbers in zip(trend["periods"], trend["values"], trend["lows"], trend["highs"], strict=True):
+            named = dict(zip(("value", "low", "high"), numbers, strict=True))
+            yield {"period": period, "model": trend["model"], "metric": trend["metric"], **named}
 
 
 def _write_table(sheet: Any, rows: Sequence[Row], result: Result, formats: Mapping[str, Any]) -> None:
@@ -157,14 +123,9 @@ def _write_table(sheet: Any, rows: Sequence[Row], result: Result, formats: Mappi
         sheet.set_column(place, place, min(max(widest + 2, len(key) + 4, 11), 70))
     for number, row in enumerate(rows, 1):
         metric = result.metrics.get(row.get("metric", ""))
+        in_units = formats[metric["kind"]] if metric else None
         for place, key in enumerate(columns):
-            _write(
-                sheet,
-                number,
-                place,
-                row.get(key),
-                formats[metric["kind"]] if metric and key in _IN_METRIC_UNITS else None,
-            )
+            _write(sheet, number, place, row.get(key), in_units if key in _IN_METRIC_UNITS else None)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(rows), len(columns) - 1)
 

@@ -111,9 +111,11 @@ def test_without_sections_the_sign_off_shares_page_1():
     assert "Head of risk" in page.extract_text()
 
 
-def test_the_contents_fit_on_page_1_of_three_models():
-    result = evalreport.evaluate(Path(__file__).parents[2] / "config/diabetes.yaml")
-    assert "Provenance" in read(to_pdf(result)).pages[0].extract_text()
+@pytest.mark.parametrize("name", ["diabetes", "credit_review"])
+def test_the_contents_fit_on_page_1_and_the_last_page_is_not_nearly_empty(name):
+    pages = read(to_pdf(evalreport.evaluate(Path(__file__).parents[2] / f"config/{name}.yaml"))).pages
+    assert "Provenance" in pages[0].extract_text()
+    assert all(lowest_text(page) < 0.6 for page in pages)
 
 
 def test_wide_tables_stay_on_the_page():

@@ -20,6 +20,7 @@ from evalreport.cli import dispatch
 from evalreport.render.formats import FORMATS, Writer
 from evalreport.store.bucket import Bucket
 from evalreport.store.disk import Disk
+from evalreport.store.result_json import dump
 from tests.nights import config, config_file, night, predictions, run_folders, saved
 
 pytestmark = pytest.mark.filterwarnings("error:Run .* is damaged")
@@ -33,7 +34,7 @@ def contents(folder):
 def pictures(monkeypatch):
     """A format that is a folder, with a file for each model."""
     writer = Writer(
-        "pictures", lambda material: {f"{m['name']}.txt": material.json[:300] for m in material.result.models}
+        "pictures", lambda material: {f"{m['name']}.txt": dump(material.result)[:300] for m in material.result.models}
     )
     monkeypatch.setitem(FORMATS, "pictures", writer)
 

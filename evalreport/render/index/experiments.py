@@ -81,7 +81,7 @@ def experiments(timeline: Timeline, most: int) -> Experiments | None:
         title += ", in points"
     plot = Plot(title, range(len(kept)), heights, info["kind"], change=True)
     plot.note = sentences.DIRECTIONS.get(info["direction"], "")
-    plot.draw("Variant", theme.styled([""], alone=True)[""], [changes[at] for at in kept], joined=False)
+    plot.draw("Variant", theme.ALONE, [changes[at] for at in kept], joined=False)
     plot.guide("Best so far", [None if (leader := leaders[at]) is None else changes[leader][0] for at in kept])
     tips = [[v.name, f"{v.value}, {v.change}", v.interval, v.facts, f"Rows: {v.rows}"] for v in variants.values()]
     plot.name_places([f"No. {at + 1:,}" for at in kept], ["\n".join(filter(None, lines)) for lines in tips])

@@ -63,7 +63,7 @@ def sparkline(timeline: Timeline) -> Plot | None:
         return None
     values = [run["values"][main_model(run)].get(metric, (None,))[0] for run in runs]
     plot, write = _plot(timeline.label(metric), runs, values, "amount"), timeline.digits(metric)
-    plot.draw("", theme.styled([""], alone=True)[""], [(value, None, None) for value in values])
+    plot.draw("", theme.ALONE, [(value, None, None) for value in values])
     plot.description = f"From {write(values[0])} to {write(values[-1])} over {len(runs)} periods"
     return plot
 

@@ -119,7 +119,7 @@ def _methods(result: Result, label: str, rows: Sequence[Estimate] | Sequence[Com
         for method in (method for method, of in used if method and of == metric):
             served.setdefault(method, []).append(words.term(result, metric))
     if served:
-        yield Fact(label, " ".join(words.sentence(f"{listed(terms, 6)}: {how}") for how, terms in served.items()))
+        yield Fact(label, " ".join(words.sentence(f"{listed(terms)}: {how}") for how, terms in served.items()))
 
 
 def _intervals(result: Result) -> str:
@@ -147,7 +147,7 @@ def provenance(result: Result) -> Iterator[Block]:
     record = result.provenance
     versions = ", ".join(f"{name}\u00a0{version}" for name, version in record["versions"].items())
     commit = [Fact("Commit", record["commit"])] if record["commit"] else []
-    # First, since it can run over a page: at the end, its last lines could have a page to themselves.
+    # First, since before a sign-off it can run over a page.
     yield Code("The config", record["config"].strip("\n"))
     ran = [f"{info['label']}: {info['function']}." for info in result.metrics.values() if "function" in info]
     code = [Fact("Own metrics", " ".join(ran))] if ran else []

@@ -42,15 +42,9 @@ def _gaps(result: Result, columns: Sequence[str], metrics: Sequence[str], models
         overall = [row for row in found if not row["slice"]]
         found = overall if any("between" in row for row in overall) else found
         for row in sorted(found, key=lambda row: models.index(row["model"])):
-            label = words.label(result, metric).removesuffix(f" by {listed(columns)}") + words.scope(result, row)
-            rows.append(
-                [
-                    Cell(label, words.direction(result, metric), view=address(row["model"], metric)),
-                    cells.marked_name(result, row["model"], 20),
-                    cells.estimate_cell(result, place_of(row), flagged=True),
-                    *_two_groups(result, row),
-                ]
-            )
+            name = Cell(words.subject(result, row), words.direction(result, metric), view=address(row["model"], metric))
+            value = cells.estimate_cell(result, place_of(row), flagged=True)
+            rows.append([name, cells.marked_name(result, row["model"], 20), value, *_two_groups(result, row)])
     hint = (
         "The selection ratio is the lowest group’s selection rate over the highest. A gap is the highest rate minus "
         "the lowest; the odds gap is the larger of those in recall and in false positive rate."
