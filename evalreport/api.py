@@ -138,12 +138,12 @@ def history(folder: AnyPath) -> pd.DataFrame:
     Raises:
         InputError: There is no such folder.
     """
-    from evalreport.store.listing import list_runs
+    from evalreport.store.listing import as_table, list_runs
 
-    table, damaged = list_runs(open_folder(folder))
+    runs, damaged = list_runs(open_folder(folder))
     for sentence in damaged:
         warnings.warn(sentence, stacklevel=2)
-    return table
+    return as_table(runs)
 
 
 def rows_of(found: Discovered, table: pd.DataFrame) -> pd.DataFrame:

@@ -22,17 +22,10 @@ class EvalReportError(Exception):
 class InputError(EvalReportError):
     """The config or the data is wrong (exit status 2). The message says where, what was found and what to do."""
 
-    def __init__(self, *parts: object, advice: str = "") -> None:
-        """With the `advice` apart, a caller for whom it is wrong can say only what was `found`."""
-        super().__init__(*parts)
-        self.advice = advice
-
     @property
     def found(self) -> str:
-        return super().__str__()
-
-    def __str__(self) -> str:
-        return f"{self.found} {self.advice}" if self.advice else self.found
+        """The first line, without the advice that follows it."""
+        return str(self).partition("\n")[0]
 
 
 class RunError(EvalReportError):

@@ -1,9 +1,6 @@
 """The commands that write no report."""
 
-from datetime import time
-from itertools import groupby
-from math import isnan
-from operator import itemgetter
+from datetime import UTC
 from pathlib import Path
 
 from evalreport.cli.console import print_table, progress, say, warn
@@ -31,23 +28,26 @@ def check(path: Path) -> None:
 
 
 def history(folder: str) -> None:
+    from evalreport.render.sentences import FINER_VERDICTS
     from evalreport.store.folder import open_folder
     from evalreport.store.listing import list_runs
+    from evalreport.summary import moment
 
-    table, damaged = list_runs(open_folder(folder))
+    runs, damaged = list_runs(open_folder(folder))
     rows = [["run", "name", "period", "verdict", "rows", "primary metric"]]
-    primaries = table[table["metric"] == table["primary"]].to_dict("records")
-    for name, of_run in groupby(primaries, itemgetter("run")):
-        run, *_ = models = list(of_run)
-        shown = [f"{m['model']} {'undefined' if isnan(m['value']) else format(m['value'], '#.4g')}" for m in models]
-        more = f" and {len(models) - _MODELS_LISTED} more" if len(models) > _MODELS_LISTED else ""
-        period = format(run["period"], "%Y-%m-%d" if run["period"].time() == time.min else "%Y-%m-%d %H:%M:%S")
-        if run["replaced"]:
-            period += " (replaced)"
+    for run, name, replaced in runs:
+        period = format(moment(run["period"]).astimezone(UTC), "%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+        period += " (replaced)" if replaced else ""
+        verdict: str = run["verdict"]
+        for word, _, _ in FINER_VERDICTS.get(verdict, ()):  # a run may pass although no gate did
+            verdict += f" ({word.lower()})" if run["headline"] and run["headline"]["word"] == word else ""
+        values = {model: own[run["primary"]][0] for model, own in run["values"].items() if run["primary"] in own}
+        shown = [f"{model} {'undefined' if value is None else f'{value:#.4g}'}" for model, value in values.items()]
+        more = f" and {len(shown) - _MODELS_LISTED} more" if len(shown) > _MODELS_LISTED else ""
         primary = f"{run['primary']}: {', '.join(shown[:_MODELS_LISTED])}{more}"
-        rows.append([name, run["name"], period, run["verdict"], f"{run['rows']:,}", primary])
-    if primaries:
-        print_table(rows if table["name"].nunique() > 1 else [[row[0], *row[2:]] for row in rows])
+        rows.append([run["id"], name, period, verdict, f"{run['rows']:,}", primary])
+    if runs:
+        print_table(rows if len({run.name for run in runs}) > 1 else [[row[0], *row[2:]] for row in rows])
     else:
         say(f"{folder} keeps no runs.")
     for sentence in damaged:

@@ -115,7 +115,8 @@ def _narrows(variable: re.Match[str]) -> bool:
 
 def without_secrets(text: str, data: Any) -> str:
     """A config's text as it may be saved and shown. `data` is what it holds."""
-    hidden, pieces, done = set(_secret_facts(data)), [], 0
+    facts = ((keys[keys.index("about") + 1 :], fact) for keys, fact in _texts(data) if "about" in keys)
+    hidden, pieces, done = {fact for keys, fact in facts if is_secret(_name(keys), fact)}, [], 0
     tokens: Any = yaml.scan(text, Loader=_Loader) if hidden else ()
     for token in tokens:
         if token.id == yaml.ScalarToken.id and token.value in hidden:
@@ -124,26 +125,23 @@ def without_secrets(text: str, data: Any) -> str:
     return mask_secrets(f'"{MASK}"'.join([*pieces, text[done:]]), every_query=True)
 
 
-def _secret_facts(value: Any, name: str = "", in_about: bool = False) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _secret_facts(item, f"{name}.{key}" if in_about else "", in_about or key == "about")
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secret_facts(item, name, in_about)
-    elif isinstance(value, str) and is_secret(name, value):
-        yield value
-
-
-def unchosen(value: Any, keys: Keys = ()) -> list[Problem]:
-    """The values that a draft left open."""
+def _texts(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    """Every text in nested dicts and lists, with the keys that lead to it."""
     if isinstance(value, dict | list):
-        entries = value.items() if isinstance(value, dict) else enumerate(value)
-        return [problem for key, item in entries for problem in unchosen(item, (*keys, key))]
-    if not isinstance(value, str) or value != CHOOSE:
-        return []
-    name = ".".join(key for key in keys if isinstance(key, str))
-    return [Problem(keys, f"`{name}` is still {CHOOSE}. Replace it; the comment beside it lists the candidates.")]
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(item, (*keys, key))
+    elif isinstance(value, str):
+        yield keys, value
+
+
+def _name(keys: Keys) -> str:
+    return ".".join(key for key in keys if isinstance(key, str))
+
+
+def unchosen(data: Any) -> list[Problem]:
+    """The values that a draft left open."""
+    advice = f"is still {CHOOSE}. Replace it; the comment beside it lists the candidates."
+    return [Problem(keys, f"`{_name(keys)}` {advice}") for keys, text in _texts(data) if text == CHOOSE]
 
 
 def _check_nesting(text: str, document: ConfigDocument) -> None:

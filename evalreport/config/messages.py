@@ -35,7 +35,9 @@ _SECTIONS: dict[str, type[schema.ConfigSection]] = {
     "mlflow": schema.Mlflow,
     "output": schema.OutputKeys,
     "models": schema.Source,
-    "truth": schema.Source,
+    FORM + "rule": schema.Rule,
+    FORM + "set": schema.FitOnSet,
+    FORM + "range": schema.Range,
 }
 
 
@@ -74,9 +76,8 @@ def explain(error: ErrorDetails) -> Problem:
 
 
 def _section(place: Keys) -> type[schema.ConfigSection]:
-    forms = {FORM + "rule": schema.Rule, FORM + "set": schema.FitOnSet, FORM + "range": schema.Range}
-    if place and place[-1] in forms:
-        return forms[str(place[-1])]
+    if place and str(place[-1]).startswith(FORM) and place[-1] in _SECTIONS:
+        return _SECTIONS[str(place[-1])]
     if place[:1] == ("gates",) and place[-1] == "against":
         return schema.Against
     return _SECTIONS.get(str(place[0]), schema.Source) if place else schema.Config

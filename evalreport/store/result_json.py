@@ -56,29 +56,23 @@ def parse(content: bytes, name: str) -> Result:
     try:
         saved = from_json(content, allow_inf_nan=False)
     except ValueError as error:
-        raise InputError(
-            f"{name}: not valid JSON ({error}).", advice="Name the result.json that a run wrote."
-        ) from None
+        raise InputError(f"{name}: not valid JSON ({error}).\nName the result.json that a run wrote.") from None
     version = saved.get("format") if isinstance(saved, dict) else None
     if type(version) is not int or version < 1:
-        raise InputError(
-            f'{name}: has no "format" number, so it is no saved result.', advice="Name a run's result.json."
-        )
+        raise InputError(f'{name}: has no "format" number, so it is no saved result.\nName a run\'s result.json.')
     if version > FORMAT:
         raise InputError(
-            f"{name}: is in format {version}, and this evalreport reads up to format {FORMAT}.",
-            advice="It was written by a newer version: upgrade evalreport.",
+            f"{name}: is in format {version}, and this evalreport reads up to format {FORMAT}. "
+            "It was written by a newer version: upgrade evalreport."
         )
     try:
         adapter(_saved_type()).validate_python(saved, strict=True)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{name}: is damaged at {place}: {first['msg']}.", advice="Run the config again.") from None
+        raise InputError(f"{name}: is damaged at {place}: {first['msg']}.\nRun the config again.") from None
     if key := _inconsistent(saved):
-        raise InputError(
-            f"{name}: is damaged at {key}: it does not fit the rest of the file.", advice="Run the config again."
-        )
+        raise InputError(f"{name}: is damaged at {key}: it does not fit the rest of the file.\nRun the config again.")
     # The values as they were read, not the validator's reordered copies, so that saving again gives the same bytes.
     return Result(**{field.name: saved[key] for key, field in _SAVED.items() if key in saved})
 

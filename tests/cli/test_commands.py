@@ -49,6 +49,15 @@ def test_history_lists_runs_and_names_the_damaged(tmp_path, capsys):
     assert dispatch(["history", "absent"]) == 2
 
 
+def test_history_tells_a_pass_that_no_gate_earned(tmp_path, capsys):
+    against = {"metric": "accuracy", "max_regression": 0.1, "against": {"last": 7}, "inconclusive": "allow"}
+    night(tmp_path, 1, gates=[against])
+    night(tmp_path, 2, gates=[{"metric": "accuracy", "min": 0.5}])
+    assert dispatch(["history", str(tmp_path)]) == 0
+    unchecked, passed = capsys.readouterr().out.splitlines()[1:]
+    assert "passed (not checked)" in unchecked and "passed  " in passed
+
+
 def test_metrics_gives_direction_and_meaning(capsys):
     assert dispatch(["metrics"]) == 0
     lines = {line.split()[0]: line.split()[1:] for line in capsys.readouterr().out.splitlines() if line}
