@@ -99,13 +99,12 @@ CORNERS = {
     "5,000 trainings": (RUNS, binary(rows=2000, models=1000, seeds=5)),
     "1,000 regressions": (RUNS, regression(rows=1000, models=1000)),
     "1,000 scored models": (RUNS, scored(rows=1000, models=1000)),
-    "500 sets": (RUNS, binary(rows=50_000, shops=500, sets="shop")),
+    "100 models × 500 sets": (RUNS, binary(rows=10_000, models=100, shops=500, sets="shop")),
     "2,000 slices in a cross of 4": (RUNS, binary(rows=50_000, shops=2000, slices=[list("abcd")])),
     "10 models × 25,000 classes": (RUNS, labels(rows=100_000, classes=25_000, models=10)),
     "1,000 models × 250 classes": (RUNS, labels(rows=2000, models=1000, classes=250)),
     "25,000 labels × 100 slices": (RUNS, lists(rows=100_000, classes=25_000, shops=100)),
     "1,250 classes × 2,000 slices": (RUNS, labels(rows=100_000, classes=1250, shops=2000)),
-    "36 models × 2,000 slices": (RUNS, binary(rows=50_000, models=36, shops=2000)),
     "1,000 models × 70 slices": (RUNS, binary(rows=2000, models=1000, shops=70)),
     "a config of 1.1 MB": (refused("1,000,000 bytes"), binary(rows=2000, description="word " * 220_000)),
     "`about`: 10M values": (refused("200,000 values"), binary(rows=2000, about=aliases(10_000, 1000, 1))),
@@ -121,6 +120,7 @@ CORNERS = {
     "100 models × 25,000 classes": (refused("250,000"), labels(rows=50_000, models=100, classes=25_000)),
     "25,000 classes × 2,000 slices": (refused("5,000,000"), labels(rows=100_000, classes=25_000, shops=2000)),
     "1,000 models × 2,000 slices": (refused("2,000,000"), binary(rows=4000, models=1000, shops=2000)),
+    "1,000 models × 500 sets": (refused("50,000"), binary(rows=2000, models=1000, shops=500, sets="shop")),
     "5,000 trainings × 2,000 slices": (refused("5,000,000"), binary(rows=2000, models=5, seeds=1000, shops=2000)),
 }
 

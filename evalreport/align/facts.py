@@ -138,10 +138,10 @@ def settle(config: Config, seen: Survey, classes: Classes | None = None) -> Shar
     slices |= {s.columns[0]: SliceValues((in_words(s.conditions),), {}) for s in config.slices if s.where}
     trainings = _trainings(config, seen)
     classes = decoding_of(config).classes(config, seen) if classes is None else classes
-    return SharedFacts(trainings, classes, slices, _sets(config, seen))
+    return SharedFacts(trainings, classes, slices, sets_seen(config, seen))
 
 
-def _sets(config: Config, seen: Survey) -> SliceValues | None:
+def sets_seen(config: Config, seen: Survey) -> SliceValues | None:
     if not config.sets:
         return None
     files = [(file, counts) for (_, file), counts in values_seen(seen, "set")[Use("set")].items()]

@@ -81,9 +81,8 @@ class Part:
     def take(self, training: Training, rows: range | Array) -> "Part":
         which = slice(rows.start, rows.stop) if isinstance(rows, range) else rows  # a range copies nothing
         columns = {use: c.take(which) for use, c in self.columns.items() if use.role not in ("model", "repeat")}
-        in_table = rows
-        if self.rows is not None:
-            in_table = self.rows[which] if isinstance(which, slice) else np.asarray(self.rows)[which]
+        own = range(self.size) if self.rows is None else self.rows
+        in_table = own.start + rows if isinstance(own, range) and not isinstance(rows, range) else own[which]
         ids = take_cells(self.ids, which)
         return replace(self, training=training, size=len(rows), ids=ids, columns=columns, rows=in_table, left_out=None)
 

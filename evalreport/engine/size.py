@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.align.facts import survey
+from evalreport.align.facts import sets_seen, survey
 from evalreport.align.parts import Part
-from evalreport.align.roles import Use
 from evalreport.config import Config
 from evalreport.engine.plan import Plan
 from evalreport.errors import InputError
@@ -14,21 +13,24 @@ MOST_CLASS_VALUES_IN_SLICES = 100_000
 MAX_RESULT_VALUES = 2_000_000
 # A training's tally of one class takes about 20 kB while it is worked on, and is made again in each slice.
 MAX_CLASS_TALLIES, MAX_CLASS_TALLIES_IN_SLICES = 250_000, 5_000_000
-_PAIRS = "pairs of a model and a class"
+MAX_SET_TALLIES = 50_000  # each training is aligned and measured anew in each set
 
 
 def check_so_far(config: Config, parts: Sequence[Part]) -> None:
-    """The first labels already show the least number of classes, so further files need not be read."""
-    first, named = parts[0], len(config.models) if isinstance(config.models, dict) else 0
-    labels = first.columns.get(Use("label")) if first.reading.is_truth or not config.truth else None
-    trainings = [part.training for part in parts if part.training.model]
-    if labels and (count := max(len(trainings), named)) * len(labels.values or ()) > MAX_CLASS_TALLIES:
-        try:
-            classes = len(first.reading.decoding.classes(config, survey([first])))
-        except InputError:
-            return  # the other files may settle it
-        sizes = {"trainings" if any(training.repeat for training in trainings) else "models": count, "classes": classes}
-        _check(config, sizes, _PAIRS, count * classes, MAX_CLASS_TALLIES)
+    """The first part already shows the least number of classes and sets, so the others need not be looked at."""
+    first, trainings = parts[0], [part.training for part in parts if part.training.model]
+    count = max(len(trainings), len(config.models) if isinstance(config.models, dict) else 0)
+    spellings = {use.role: len(column.values or ()) for use, column in first.columns.items() if not use.of}
+    classes, sets = spellings.get("label", 0), spellings.get("set", 1)
+    if count * classes * sets <= MAX_CLASS_TALLIES and count * sets <= MAX_SET_TALLIES:
+        return
+    try:
+        seen = survey([first])
+        classes = len(first.reading.decoding.classes(config, seen)) if classes else 0
+        sets = len(found.names) if sets > 1 and (found := sets_seen(config, seen)) else 1
+    except InputError:
+        return  # the other parts may settle it
+    _check_pairs(config, "trainings" if any(one.repeat for one in trainings) else "models", count, classes, sets)
 
 
 def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
@@ -36,24 +38,26 @@ def within_bounds(config: Config, plans: Sequence[Plan]) -> Sequence[Plan]:
     plans = _without_too_many_class_values(config, plans)
     trainings, classes = plans[0].trainings[-1].stop, plans[0].job.classes
     slices = sum(1 + sum(plan.slice_counts) for plan in plans) - 1
-    sizes = {
-        "models" if trainings == len(plans[0].trainings) else "trainings": trainings,
-        "classes": classes if classes > 2 else 0,
-        "sets and slices" if config.sets else "slices": slices,
-    }
-    _check(config, sizes, _PAIRS, trainings * classes * len(plans), MAX_CLASS_TALLIES)
+    what = "models" if trainings == len(plans[0].trainings) else "trainings"
+    _check_pairs(config, what, trainings, classes, len(plans))
+    sizes = {what: trainings, "classes": classes, "sets and slices" if config.sets else "slices": slices}
     _check(config, sizes, "combinations", trainings * classes * slices, MAX_CLASS_TALLIES_IN_SLICES)
     _check(config, sizes, "values", sum(map(_values, plans)), MAX_RESULT_VALUES)
     return plans
 
 
+def _check_pairs(config: Config, what: str, trainings: int, classes: int, sets: int) -> None:
+    _check(config, {what: trainings, "sets": sets}, "pairs of a model and a set", trainings * sets, MAX_SET_TALLIES)
+    sizes = {what: trainings, "classes": classes, "sets": sets}
+    _check(config, sizes, "pairs of a model and a class", trainings * classes * sets, MAX_CLASS_TALLIES)
+
+
 def _check(config: Config, sizes: dict[str, int], name: str, size: int, limit: int) -> None:
-    """`sizes` begin with the models."""
     if size > limit:
-        job = " × ".join(f"{count:,} {noun}" for noun, count in sizes.items() if count > 1)
+        factors = {noun: count for noun, count in sizes.items() if count > (2 if noun == "classes" else 1)}
+        job, fewer = " × ".join(f"{count:,} {noun}" for noun, count in factors.items()), " or ".join(factors)
         raise InputError(
-            f"{config.where()}: {job} make {size:,} {name}, and the limit is {limit:,}.\n"
-            f"Compare fewer {next(iter(sizes))} in one run{', or use fewer slices' if config.slices else ''}."
+            f"{config.where()}: {job} make {size:,} {name}, and the limit is {limit:,}.\nPut fewer {fewer} in one run."
         )
 
 

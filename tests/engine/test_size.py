@@ -172,3 +172,9 @@ def test_too_many_models_for_the_classes_are_refused_after_the_first_file(tmp_pa
     models = {f"m{model}": str(tmp_path / f"m{model}.csv") for model in range(130)}
     with pytest.raises(InputError, match="130 models × 2,000 classes make 260,000 pairs"):
         evalreport.evaluate({"task": "multiclass", "models": models})
+
+
+def test_too_many_models_for_the_sets_are_refused():
+    frame = pd.DataFrame({"id": np.arange(500), "score": 0.5, "benchmark": np.arange(500)})
+    with pytest.raises(InputError, match="101 models × 500 sets make 50,500 pairs"):
+        evaluate("scored", {f"m{model}": frame for model in range(101)}, sets="benchmark")

@@ -93,7 +93,7 @@ def _top_class(scores: Array) -> Array:
     """The first of the highest. `argmax` would copy the scores, which lie class by class."""
     classes = scores.shape[1]
     is_top = scores == scores.max(axis=1, keepdims=True)
-    top: Array = classes - (is_top * np.arange(classes, 0, -1, np.uint16)).max(axis=1).astype(np.int32)
+    top: Array = classes - (is_top * np.arange(classes, 0, -1, dtype=np.uint16)).max(axis=1).astype(np.int32)
     return top
 
 
