@@ -9,7 +9,7 @@ from evalreport.render.addresses import Place, address
 from evalreport.render.blocks import Cell, Column, Table
 from evalreport.render.digits import digits
 from evalreport.render.shortening import shorten
-from evalreport.result import Comparison, Result, Slice
+from evalreport.result import Comparison, Estimate, Result, Slice
 from evalreport.text import capital, listed
 
 APPROXIMATE = "≈"
@@ -25,10 +25,13 @@ def estimate_cell(result: Result, place: Place, *, flagged: bool = False) -> Cel
     if estimate is None or (value := estimate["value"]) is None:
         return Cell("undefined" if estimate else numerals.UNDEFINED, place=place)
     write = digits(result, *place[1:])
-    interval = write.interval(estimate["low"], estimate["high"])
-    note = f"{APPROXIMATE} {interval}" if interval and estimate["approximate"] else interval
     flag = _flag(result.comparison(*place)) if flagged else None
-    return Cell(write(value), note, flag=flag, value=value, place=place)
+    return Cell(write(value), interval_note(estimate, write), flag=flag, value=value, place=place)
+
+
+def interval_note(estimate: Estimate, write: Digits) -> str:
+    interval = write.interval(estimate["low"], estimate["high"])
+    return f"{APPROXIMATE} {interval}" if interval and estimate["approximate"] else interval
 
 
 def change_cell(result: Result, place: Place) -> Cell:
@@ -40,11 +43,15 @@ def change_cell(result: Result, place: Place) -> Cell:
     return Cell(write.change(difference), interval, flag=_flag(comparison), value=difference)
 
 
-def outcome_cell(comparison: Comparison | None) -> Cell:
+def outcome_word(comparison: Comparison | None) -> str:
+    """Nothing if it was not tested."""
     if comparison is None or comparison["outcome"] is None or comparison["difference"] is None:
-        return Cell("")
-    outcome = _flag(comparison) or "unclear"
-    return Cell(outcome, outcome=outcome)
+        return ""
+    return _flag(comparison) or "unclear"
+
+
+def outcome_cell(comparison: Comparison | None) -> Cell:
+    return Cell(outcome_word(comparison))
 
 
 def number_cell(value: float | None, write: Digits) -> Cell:

@@ -19,7 +19,7 @@ def digits(result: Result, metric: str, slice: Slice | None = None, cls: str | N
     write, gates = _by_intervals(result, metric, where, cls), _gates(result).get(row_key("", metric, where, cls), [])
     changes = [row for model in result.models if (row := result.comparison(model["name"], metric, where, cls))]
     if where or cls is not None:
-        # For an even column, a value takes one more decimal if most of its neighbours have it.
+        # For an even column, a value takes one more decimal if a third of its neighbours have it.
         is_set = where in result.set_slices and cls is None
         usual = digits(result, metric) if is_set else _usual(result, metric, cls is not None)
         if usual == replace(write, decimals=write.decimals + 1):
@@ -51,7 +51,7 @@ def _usual(result: Result, metric: str, of_classes: bool) -> Digits:
         found = [_by_intervals(result, metric, None, info["name"]) for info in result.classes[:_SAMPLED]]
     else:
         found = [_by_intervals(result, metric, info["slice"], None) for info in result.true_slices[:_SAMPLED]]
-    return sorted(found, key=lambda write: write.decimals)[len(found) // 2] if found else digits(result, metric)
+    return sorted(found, key=lambda write: write.decimals)[2 * len(found) // 3] if found else digits(result, metric)
 
 
 @remembered

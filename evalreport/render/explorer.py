@@ -6,18 +6,21 @@ Every text is written here. The page's script only picks among them.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from math import inf
 from operator import itemgetter
 from typing import Any
 
 from evalreport import numerals
+from evalreport.numerals import Digits
 from evalreport.render import cells, gates, theme, words
-from evalreport.render.addresses import Place, address, scope_address
+from evalreport.render.addresses import address, scope_address
 from evalreport.render.blocks import Cell, Table
+from evalreport.render.digits import digits
 from evalreport.render.layout import on_a_phone
 from evalreport.render.priority import baseline_and_notable, best_first, focus
-from evalreport.render.reason import finding_cell
+from evalreport.render.reason import finding
 from evalreport.render.sections import changes, classes, slices
 from evalreport.render.sections.gates import table as gate_table
 from evalreport.result import ChangeCount, Changes, ClassChanges, Comparison, Estimate, GateResult, Result, Slice
@@ -155,13 +158,14 @@ def _values(
 ) -> dict[str, dict[str, list[Line]]]:
     """For each model and metric, a line for each scope, the worst first: its position, then the `_texts`."""
     positions = {key: at for at, key in enumerate(scopes)}
+    writer = cache(lambda metric, key: digits(result, metric, scopes[key].slice, scopes[key].cls))
     found: dict[tuple[str, str], list[tuple[tuple[int, float], Line]]] = defaultdict(list)
     for (model, key), metrics in held.items():
         scope = scopes[key]
         for metric in metrics:
             if estimate := result.estimate(*(place := (model, metric, scope.slice, scope.cls))):
                 comparison = result.comparison(*place)
-                texts = _texts(result, place, estimate, comparison)
+                texts = _texts(result, estimate, comparison, writer(metric, key))
                 found[model, metric].append((_concern(result, estimate, comparison), [positions[key], *texts]))
     values: dict[str, dict[str, list[Line]]] = {model["name"]: {} for model in result.models}
     for (model, metric), lines in found.items():
@@ -179,14 +183,16 @@ def _concern(result: Result, estimate: Estimate, comparison: Comparison | None) 
     return 0 if comparison["outcome"] == "worse" else 1, comparison["gain"] / (width or 1)
 
 
-def _texts(result: Result, place: Place, estimate: Estimate, comparison: Comparison | None) -> list[str]:
+def _texts(result: Result, estimate: Estimate, change: Comparison | None, write: Digits) -> list[str]:
     """The value and its interval; if it is compared, the change, its interval and the finding."""
-    value = cells.estimate_cell(result, place)
-    texts = [value.text, value.note or estimate["undefined"] or ""]
-    if comparison is None:
+    if estimate["value"] is None:
+        texts = ["undefined", estimate["undefined"] or ""]
+    else:
+        texts = [write(estimate["value"]), cells.interval_note(estimate, write)]
+    if change is None:
         return texts
-    change = cells.change_cell(result, place)
-    return [*texts, change.text, change.note, finding_cell(result, place).text]
+    interval = write.interval(change["low"], change["high"], signed=True)
+    return [*texts, write.change(change["difference"]), interval, finding(result, change)]
 
 
 def _details(

@@ -192,4 +192,5 @@ def _row(result: Result, title: Cell, place: Place) -> list[Cell]:
         return [title, replace(new, note=""), Cell(new.note), guessed]
     old = cells.estimate_cell(result, (result.baseline, metric, where, cls))
     numbers = [replace(cell, note="", flag=None) for cell in (old, new, cells.change_cell(result, place))]
-    return [title, *numbers, reason.finding_cell(result, place)]
+    finding = reason.finding(result, result.comparison(*place))
+    return [title, *numbers, Cell(finding, outcome=finding)]

@@ -29,9 +29,9 @@ def table_order(result: Result, printed: int) -> list[str]:
     return list(dict.fromkeys([*order[: printed - 1], main, *order])) if order.index(main) >= printed else order
 
 
-def own_verdict(result: Result, model: str) -> str | None:
+def own_verdict(result: Result, model: str) -> str:
     """An older result has no verdict for each model."""
-    return result.verdicts.get(model) or cells.outcome_cell(result.comparison(model, result.primary)).outcome
+    return result.verdicts.get(model) or cells.outcome_word(result.comparison(model, result.primary))
 
 
 def best_first(result: Result) -> list[str]:

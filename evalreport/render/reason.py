@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from evalreport.render import cells, gates, sentences, words
-from evalreport.render.addresses import Place, place_of
-from evalreport.render.blocks import Cell
+from evalreport.render.addresses import place_of
 from evalreport.render.claims import Claim
 from evalreport.render.priority import best_first
 from evalreport.render.remembered import remembered
 from evalreport.render.sentences import say
-from evalreport.result import GateResult, Result
+from evalreport.result import Comparison, GateResult, Result
 from evalreport.text import listed
 
 
@@ -31,8 +30,13 @@ def by_primary(result: Result, model: str) -> Iterator[str]:
         yield sentences.NOT_TESTED
     elif change and change["difference"] and change["outcome"] == "inconclusive":
         # A gap that a few rows make is no matter of chance, and a warning names them.
-        outliers = any(found["kind"] == "dominating_rows" for found in result.findings)
-        yield "" if outliers or _is_lucky(result, model) else sentences.COULD_BE_CHANCE
+        yield "" if _is_swayed(result) or _is_lucky(result, model) else sentences.COULD_BE_CHANCE
+
+
+def _is_swayed(result: Result) -> bool:
+    """Whether a few rows dominate the primary metric. An older finding does not list the metrics that they sway."""
+    swayed = (found["values"].get("sways") for found in result.findings if found["kind"] == "dominating_rows")
+    return any(not isinstance(metrics, list) or result.primary in metrics for metrics in swayed)
 
 
 def _lead(result: Result, model: str) -> str:
@@ -71,10 +75,9 @@ def is_identical(result: Result, model: str) -> bool:
     return not any(row["difference"] for row in result.comparison_rows if {row["model"], row["against"]} == pair)
 
 
-def finding_cell(result: Result, place: Place) -> Cell:
-    change = result.comparison(*place)
+def finding(result: Result, change: Comparison | None) -> str:
     same = change is not None and change["difference"] == 0 and is_identical(result, change["model"])
-    return Cell("identical", outcome="unclear") if same else cells.outcome_cell(change)
+    return "identical" if same else cells.outcome_word(change)
 
 
 def by_gate(result: Result, gate: GateResult) -> Iterator[str]:

@@ -1,6 +1,7 @@
 import io
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -254,3 +255,11 @@ def test_what_the_verdict_says_is_not_said_again():
     for gated in ([], [{"metric": "precision", "min": 0.5}]):
         page = opening(binary({"old": 0, "new": 0}, silent, primary="precision", gates=gated))
         assert " ".join([page.reason, *page.warnings]).count("no row is predicted positive") == 1
+
+
+@pytest.mark.parametrize(("primary", "doubted"), [("recall", True), ("log_loss", False)])
+def test_rows_that_dominate_another_metric_leave_the_gap_to_chance(primary, doubted):
+    result = replace(evalreport.evaluate(Path(__file__).parents[2] / "config/cancer_screening.yaml"), primary=primary)
+    assert any(found["kind"] == "dominating_rows" for found in result.findings)
+    rows = [row | {"outcome": "inconclusive"} for row in result.comparison_rows]
+    assert ("could be chance" in opening(replace(result, comparison_rows=rows)).reason) == doubted

@@ -130,7 +130,7 @@ def _intervals(result: Result) -> str:
             f"Values are means over the trainings; curves, changed {units} and any thresholds are those of the first"
         )
     else:
-        covers = f"the choice of test {units} only, not the luck of training or a change in the data to come"
+        covers = f"the choice of test {units}, not the luck of training or a later change in the data"
     return f"Each {words.interval_name(result)} covers {covers}."
 
 
