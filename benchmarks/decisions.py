@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from benchmarks.power import SITES, sites
 from benchmarks.worlds import World
-from evalreport.predictions import Output, Rows
+from evalreport.rows import Output, Rows
 
 EQUAL = World("binary", "equal models", skills=(1.5, 1.5))
 

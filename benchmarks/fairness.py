@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.worlds import World
-from evalreport.predictions import Output, Rows
+from evalreport.rows import Output, Rows
 
 WORLD = World("binary", "decisions alone", skills=(1,))
 POSITIVES, RECALL_TIMES = 0.3, 2  # a group's recall is this many times its selection rate

@@ -12,7 +12,7 @@ import pyarrow as pa
 from scipy import stats
 
 from benchmarks.worlds import World
-from evalreport.predictions import Output, Rows
+from evalreport.rows import Output, Rows
 
 Z = stats.norm.ppf(0.975)
 

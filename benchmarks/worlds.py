@@ -9,7 +9,8 @@ from scipy.special import expit, logit, softmax
 from evalreport.analysis.evaluate import analyse
 from evalreport.config import load
 from evalreport.engine.rowset import LocalRows
-from evalreport.predictions import Model, Output, Predictions, Rows, Slices
+from evalreport.predictions import Model, Predictions, Slices
+from evalreport.rows import Output, Rows
 from evalreport.tasks.ranking.decoding import CHARTED
 from evalreport.tasks.ranking.metrics import PRIMARY, Judged, computed
 from evalreport.tasks.scored.decoding import BEYOND_0_TO_1, NO_MARK

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 
 from evalreport.config.schema import Scale, Threshold
 from evalreport.result import DroppedInSlice, Finding, InputFile
-from evalreport.rows import Array as Array
-from evalreport.rows import Output as Output
-from evalreport.rows import Rows as Rows
+from evalreport.rows import Rows
 
 
 @dataclass(frozen=True)

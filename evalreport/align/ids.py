@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from evalreport.align.arrays import filled
 from evalreport.buffers import from_numpy, text_bytes, to_numpy, whole
 from evalreport.files.pieces import in_threads
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 _BATCH = 1 << 16  # temporaries of this size stay in the cache
 _LONG = 10**18  # whole numbers from here on are hashed as text, since text this long may not fit an integer

@@ -8,7 +8,8 @@ import numpy as np
 from evalreport.align.parts import Part
 from evalreport.config.schema import Config, Rule
 from evalreport.engine.scopes import count_classes
-from evalreport.predictions import Array, Model, Predictions, Rows
+from evalreport.predictions import Model, Predictions
+from evalreport.rows import Array, Rows
 from evalreport.secrets import mask_secrets
 from evalreport.tasks.task import task_of
 from evalreport.text import plural_of, quoted

@@ -11,7 +11,7 @@ from evalreport.engine.plan import Plan
 from evalreport.engine.scopes import ScopeTally, own_blocks, scope_rows, tally_scope
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
-from evalreport.predictions import Rows
+from evalreport.rows import Rows
 
 if TYPE_CHECKING:
     import pyarrow as pa

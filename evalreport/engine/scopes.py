@@ -10,8 +10,9 @@ from evalreport.label_sets import members, one_class_a_row
 from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Predictions, Rows
+from evalreport.predictions import Predictions
 from evalreport.result import Slice
+from evalreport.rows import Rows
 from evalreport.stats.blocks import deal, few_units, stretches
 from evalreport.tasks.batch import Batch, Job, Key, Rankings
 from evalreport.tasks.custom import custom_tallies

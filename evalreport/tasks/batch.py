@@ -15,7 +15,7 @@ from evalreport.metrics.metric import Array, Options, Term
 from evalreport.metrics.rank_histogram import Ranked, RankHistogram, place
 from evalreport.metrics.sorting import Ranking, sort_sides
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Output, Rows
+from evalreport.rows import Output, Rows
 from evalreport.stats.blocks import BLOCKS
 from evalreport.tasks.functions import CustomFunction
 

@@ -9,7 +9,7 @@ from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Rows
+from evalreport.rows import Rows
 from evalreport.tasks.batch import Batch, Job, Key, Rankings
 
 

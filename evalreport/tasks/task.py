@@ -11,8 +11,9 @@ from evalreport.config.schema import Config, Threshold
 from evalreport.metrics.metric import Array, Metric, Need, Term
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Model, Output, Predictions, Rows
+from evalreport.predictions import Model, Predictions
 from evalreport.result import ChartData, Finding, Result, Series
+from evalreport.rows import Output, Rows
 from evalreport.tasks.batch import Batch, Job, Key, Rankings
 
 

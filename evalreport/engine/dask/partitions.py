@@ -26,7 +26,7 @@ from evalreport.engine.dask.shuffle import Packets, Received, partition_of, tabl
 from evalreport.engine.dask.workers import weighed
 from evalreport.errors import InputError
 from evalreport.files.table import InputTable
-from evalreport.predictions import Array, Output, Rows
+from evalreport.rows import Array, Output, Rows
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import CutPoints, RankHistogram, place
 from evalreport.metrics.sorting import Ranking, sort_sides
 from evalreport.metrics.tally import Tally, added
-from evalreport.predictions import Rows
+from evalreport.rows import Rows
 from evalreport.stats.blocks import BLOCKS
 from evalreport.tasks.batch import Batch, Job, Key
 from evalreport.tasks.ranks import quantile_shares

@@ -11,7 +11,7 @@ from evalreport.buffers import from_numpy, to_numpy
 from evalreport.engine.dask.layout import Layout
 from evalreport.files.sources import join_tables
 from evalreport.files.table import InputTable
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 
 def joined(layout: Layout, pieces: Sequence[tuple[int, InputTable]]) -> list[InputTable]:

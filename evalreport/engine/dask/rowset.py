@@ -25,7 +25,7 @@ from evalreport.errors import RunError
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import added
-from evalreport.predictions import Rows
+from evalreport.rows import Rows
 from evalreport.tasks.batch import Job, Key
 from evalreport.tasks.ranks import quantile_shares
 from evalreport.tasks.task import Task

@@ -14,7 +14,7 @@ from dask.delayed import Delayed
 from evalreport.buffers import from_numpy
 from evalreport.engine.dask import chunks
 from evalreport.engine.dask.workers import Workers, task
-from evalreport.predictions import Array
+from evalreport.rows import Array
 
 # A partition's number, and bytes for it. Packed, columns keep their types, though those of two files may differ.
 Packets = Iterable[tuple[int, bytes]]

@@ -14,8 +14,8 @@ from evalreport.metrics.rank_histogram import Ranked, RankHistogram
 from evalreport.metrics.scores import surprise
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Output, Rows
 from evalreport.result import ChartData
+from evalreport.rows import Output, Rows
 from evalreport.tasks.batch import Batch, Job, Rankings
 from evalreport.tasks.binary import cut_tallies, sweep
 from evalreport.tasks.classification import scoring

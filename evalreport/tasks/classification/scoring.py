@@ -8,8 +8,8 @@ from scipy.special import expit
 from evalreport.metrics.metric import Array
 from evalreport.metrics.scores import calibration_bin
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Output
 from evalreport.result import Calibration, CurvePoints
+from evalreport.rows import Output
 from evalreport.tasks.batch import Batch
 from evalreport.tasks.task import Overview, series
 

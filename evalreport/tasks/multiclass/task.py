@@ -13,8 +13,9 @@ from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.scores import surprise
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Model, Output, Predictions, Rows
+from evalreport.predictions import Model, Predictions
 from evalreport.result import ChartData, Confusion
+from evalreport.rows import Output, Rows
 from evalreport.spellings import is_numeric
 from evalreport.tasks.batch import CHUNK_CELLS, Batch, Job, Key, Rankings
 from evalreport.tasks.classification import scoring

@@ -12,8 +12,8 @@ from evalreport.metrics.decisions import TN
 from evalreport.metrics.metric import Array
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Output, Rows
 from evalreport.result import ChartData
+from evalreport.rows import Output, Rows
 from evalreport.tasks.batch import Batch, Rankings
 from evalreport.tasks.classification import scoring
 from evalreport.tasks.classification.curves import CLASS_CURVES, class_curves, curve_of, curve_tally

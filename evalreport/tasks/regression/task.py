@@ -9,8 +9,8 @@ from evalreport.metrics.metric import Array
 from evalreport.metrics.rank_histogram import RankHistogram
 from evalreport.metrics.sorting import Ranking
 from evalreport.metrics.tally import Tally
-from evalreport.predictions import Output, Rows
 from evalreport.result import ChartData
+from evalreport.rows import Output, Rows
 from evalreport.stats.tails import tail_of
 from evalreport.tasks.batch import TRUTH, Batch, Job, Key, Rankings
 from evalreport.tasks.ranks import quantile_tally
