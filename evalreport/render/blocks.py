@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from evalreport.render.addresses import Place
 from evalreport.render.charts import Frame, Tip
+
+
+class Block:
+    @property
+    def kind(self) -> str:
+        """The name of the macro that draws it."""
+        return type(self).__name__.lower()
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,9 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Block):
     """The first cell of each row names it."""
 
-    kind: ClassVar = "table"
     title: str
     hint: str
     columns: Sequence[Column]
@@ -54,8 +59,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Text:
-    kind: ClassVar = "text"
+class Text(Block):
     text: str
     warning: bool = False
 
@@ -69,21 +73,18 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Facts:
-    kind: ClassVar = "facts"
+class Facts(Block):
     facts: Sequence[Fact]
 
 
 @dataclass(frozen=True)
-class Code:
-    kind: ClassVar = "code"
+class Code(Block):
     title: str
     text: str
 
 
 @dataclass(frozen=True)
-class Notes:
-    kind: ClassVar = "notes"
+class Notes(Block):
     markdown: str
 
 
@@ -115,10 +116,9 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Figures(Block):
     """One figure, or two of one panel each that stand side by side."""
 
-    kind: ClassVar = "figures"
     figures: Sequence[Figure]
 
 
@@ -130,10 +130,9 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Matrices:
+class Matrices(Block):
     """Binary confusion matrices."""
 
-    kind: ClassVar = "matrices"
     title: str
     hint: str
     negative: str
@@ -165,19 +164,15 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Slider:
+class Slider(Block):
     """The thresholds of the models that share a scale."""
 
-    kind: ClassVar = "slider"
     label: str
     stops: list[float]
     start: int
     targets: dict[str, str]  # metric → label
     best: dict[str, str]  # metric → the label of its button
     tracks: list[Track]
-
-
-Block = Table | Text | Facts | Code | Notes | Figures | Matrices | Slider
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from evalreport.render import words
 from evalreport.render.addresses import Place, address
 from evalreport.render.blocks import Cell, Column, Table
 from evalreport.render.digits import digits
+from evalreport.render.remembered import remembered
 from evalreport.render.shortening import shorten
 from evalreport.result import Comparison, Estimate, Result, Slice
 from evalreport.text import capital, listed
@@ -97,6 +98,7 @@ def share_of_positives(result: Result) -> float:
     return positives / (positives + negatives or 1)
 
 
+@remembered
 def class_names(result: Result, limit: int = 60) -> dict[str, str]:
     return shorten((info["name"] for info in result.classes), limit, words.columns)
 

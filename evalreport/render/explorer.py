@@ -202,7 +202,6 @@ def _details(
     positions = {key: at for at, key in enumerate(scopes)}
     gated = _gates_by_view(result) if "gates" in sections else {}
     changed = dict(_changes_by_view(result)) if "changes" in sections else {}
-    confusions, names = classes.confusions(result), cells.class_names(result)
     training, (better, worse) = words.in_first_training(result), words.change_verbs(result)
     details: dict[str, dict[int, dict[str, Any]]] = {model["name"]: {} for model in result.models}
     tables_left, letters_left = MOST_TABLES, MOST_TABLE_LETTERS
@@ -214,10 +213,10 @@ def _details(
             detail["gates"] = "Its gates here are in result.json."
             if room:
                 tables["gates"] = gate_table(result, listed[:GATES_IN_A_VIEW], len(listed), "Gates")
-        if scope.cls is not None and not scope.slice and model in confusions:
+        if scope.cls is not None and not scope.slice and model in classes.confusions(result):
             detail["confusions"] = "What this class is taken for is in result.json."
             if room:
-                tables["confusions"] = classes.taken_for(result, confusions, model, scope.cls, names)
+                tables["confusions"] = classes.taken_for(result, model, scope.cls)
         if view in changed:
             of_model, count = changed[view]
             broke, fixed = words.counted(result, count["broke"]), numerals.count(count["fixed"])

@@ -9,6 +9,7 @@ from evalreport.render.addresses import address
 from evalreport.render.blocks import Block, Cell, Column, Table
 from evalreport.render.figures import figures
 from evalreport.render.priority import focus
+from evalreport.render.remembered import remembered
 from evalreport.result import Result
 
 PRINTED, LISTED, PAIRS, MIX_UPS = 12, 100, 6, 4
@@ -31,6 +32,7 @@ def has_class_results(result: Result) -> bool:
     return any(info["per_class"] for info in result.metrics.values())
 
 
+@remembered
 def confusions(result: Result) -> Confusions:
     found: Confusions = {}
     for matrix in result.charts.get("confusion", []):
@@ -41,21 +43,18 @@ def confusions(result: Result) -> Confusions:
     return found
 
 
-def taken_for(result: Result, found: Confusions, model: str, cls: str, names: Mapping[str, str]) -> Table:
+def taken_for(result: Result, model: str, cls: str) -> Table:
     """What the rows of one class are mistaken for, and what is mistaken for it."""
+    found, names = confusions(result), cells.class_names(result)
     classes, models = list(names), [name for name in dict.fromkeys([result.baseline, model]) if name in found]
-    at = classes.index(cls)
-    missed = [(at, other) for other in found[model].get(at, {})]
-    intruding = [(other, at) for other, counts in found[model].items() if at in counts]
-    rows = [
-        [
-            Cell(_mistake(pair, [*names.values()]), view=address(model, cls=other) if other is not None else ""),
-            *(cells.count_cell(_count(found[name], pair)) for name in models),
-        ]
-        for pairs in (missed, intruding)
-        for pair in nlargest(MIX_UPS, pairs, lambda pair: _count(found[model], pair))
-        for other in [[*classes, None][pair[1] if pair[0] == at else pair[0]]]
-    ]
+    at, rows = classes.index(cls), []
+    missed = {other: (at, other) for other in found[model].get(at, {})}
+    intruding = {other: (other, at) for other, counts in found[model].items() if at in counts}
+    for pairs in (missed, intruding):
+        for other, pair in nlargest(MIX_UPS, pairs.items(), lambda each: _count(found[model], each[1])):
+            view = address(model, cls=classes[other]) if other < len(classes) else ""
+            counts = (cells.count_cell(_count(found[name], pair)) for name in models)
+            rows.append([Cell(_mistake(pair, [*names.values()]), view=view), *counts])
     titles = ["Baseline", "This model"][-len(models) :]
     return Table(
         "What this class is taken for" + words.in_first_training(result),
