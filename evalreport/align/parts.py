@@ -82,7 +82,10 @@ class Part:
         which = slice(rows.start, rows.stop) if isinstance(rows, range) else rows  # a range copies nothing
         columns = {use: c.take(which) for use, c in self.columns.items() if use.role not in ("model", "repeat")}
         own = range(self.size) if self.rows is None else self.rows
-        in_table = own.start + rows if isinstance(own, range) and not isinstance(rows, range) else own[which]
+        if isinstance(own, range):
+            in_table = own[rows.start : rows.stop] if isinstance(rows, range) else own.start + rows
+        else:
+            in_table = own[which]
         ids = take_cells(self.ids, which)
         return replace(self, training=training, size=len(rows), ids=ids, columns=columns, rows=in_table, left_out=None)
 
