@@ -71,7 +71,8 @@ DEFAULT_FORMATS = ("html", "pdf", "json", "csv", "md")
 def make_files(result: Result, formats: Iterable[str]) -> tuple[dict[str, bytes], list[RunError]]:
     """The files by path, and why any format is missing. One that this machine cannot make does not stop the rest."""
     material, wanted = Material(result), set(formats)
-    files, problems = {}, []
+    files: dict[str, bytes] = {}
+    problems = []
     for writer in (writer for name, writer in FORMATS.items() if name in wanted):
         try:
             made = writer.make(material)
