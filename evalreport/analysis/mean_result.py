@@ -70,9 +70,18 @@ def _tables(plan: Plan, sets: Sequence[Measured], linked: bool) -> Tables:
     if len(plan.names) > MODELS_FOR_ALL_PAIRS:  # each set has compared the others with a best model of its own
         values = [row["value"] for row in tables.estimates if row["metric"] == plan.primary]
         best = best_first(plan.metrics[plan.primary].direction, values)[0]
-        again = {one.name: tabulate(replace(one.plan, best=best), one.policies, [(None, one.overall)]) for one in sets}
-        tables = mean_over_sets(plan, again, linked)
+        again = mean_over_sets(plan, {one.name: _primary_against(best, one) for one in sets}, linked)
+        rows = [*again.comparisons, *(row for row in tables.comparisons if row["metric"] != plan.primary)]
+        order = {name: at for at, name in enumerate(plan.metrics)}
+        tables.comparisons = sorted(rows, key=lambda row: order[row["metric"]])
+        tables.tail_p = [row["p"] for row in tables.comparisons]
     return adjusted(plan, tables)
+
+
+def _primary_against(best: int, one: Measured) -> Tables:
+    """It tallies again, which takes less than keeping every set's tallies would."""
+    plan = replace(one.plan, best=best, metrics={one.plan.primary: one.plan.metrics[one.plan.primary]})
+    return tabulate(plan, one.policies, [(None, next(one.rows.tallies(plan)))])
 
 
 def _share_groups(sets: Sequence[Measured]) -> bool:

@@ -13,12 +13,11 @@ from evalreport.analysis.suspect_outputs import mix_ups, undefined_by_models
 from evalreport.analysis.thresholds import Policy, about_rules, decide
 from evalreport.analysis.verdict import with_standings
 from evalreport.config import Config
-from evalreport.engine.plan import Plan
+from evalreport.engine.plan import Plan, is_main
 from evalreport.engine.rowset import RowSet
 from evalreport.engine.scopes import ScopeTally, scope_names
 from evalreport.errors import InputError
-from evalreport.result import Evidence, Provenance, Result, Slice, SliceInfo
-from evalreport.spellings import value_key
+from evalreport.result import ChartData, Evidence, Provenance, Result, Slice, SliceInfo
 from evalreport.tasks.custom import check_custom
 from evalreport.tasks.task import Overview
 
@@ -32,7 +31,7 @@ class Measured:
     rows: RowSet
     policies: Sequence[Policy]
     tables: Tables
-    overall: ScopeTally
+    overall: ScopeTally  # with the first output's tally alone, since there may be hundreds of sets
 
     @property
     def name(self) -> str:
@@ -70,8 +69,7 @@ def _tabulated(
         name: overall.tallies[trainings.start : trainings.stop]
         for name, trainings in zip(plan.names, plan.trainings, strict=True)
     }
-    is_headline = not config.main_set or value_key(config.main_set) == value_key(plan.predictions.test_set or "")
-    check_custom(plan.job.functions, by_model, is_headline)
+    check_custom(plan.job.functions, by_model, not config.main_set or is_main(config, plan.predictions))
     infos = []
 
     def each() -> Iterator[tuple[Slice | None, ScopeTally]]:
@@ -100,6 +98,7 @@ def _unjudged(config: Config, plan: Plan, rows: RowSet, policies: Sequence[Polic
         if "decisions" in plan.task.can_give(model) and not policies[i].unmet
     ]
     changes, changed = changed_rows(plan, rows, deciding, slice_infos, tolerance)
+    charts = plan.task.charts(overview) if plan.job.charted else ChartData()
 
     result = Result(
         task=config.task,
@@ -130,7 +129,7 @@ def _unjudged(config: Config, plan: Plan, rows: RowSet, policies: Sequence[Polic
         repeats=tables.repeats,
         folds=[],
         frontiers={},
-        charts=plan.task.charts(overview) | facts.invalid_answers(predictions, with_text=bool(config.examples)),
+        charts=charts | facts.invalid_answers(predictions, with_text=bool(config.examples)),
         evidence=Evidence(
             matched_by=predictions.matched_by,
             weighted=predictions.weighted,
@@ -141,4 +140,4 @@ def _unjudged(config: Config, plan: Plan, rows: RowSet, policies: Sequence[Polic
         ),
         provenance=provenance,
     )
-    return Measured(result, plan, rows, policies, tables, overall)
+    return Measured(result, plan, rows, policies, tables, replace(overall, tallies=overall.tallies[:1]))

@@ -11,6 +11,7 @@ from evalreport.errors import InputError
 from evalreport.metrics.catalogue import PSI, Metric, catalogue
 from evalreport.metrics.classes import MANY_CLASSES
 from evalreport.predictions import Predictions
+from evalreport.spellings import value_key
 from evalreport.task_spec import TaskSpec
 from evalreport.tasks.batch import Job
 from evalreport.tasks.functions import custom_functions
@@ -126,7 +127,7 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
             terms=tuple(own for own, of_model in zip(terms, trainings, strict=True) for _ in of_model),
             exact_tests=frozenset(metric.test for metric in metrics.values() if metric.test and exact),
             baseline=trainings[baseline][0],
-            charted=frozenset(of_model[0] for of_model in trainings),
+            charted=frozenset(of_model[0] for of_model in trainings if is_main(config, predictions)),
             groupings={
                 slicing.columns: (entry, len(slicing.values))
                 for entry, slicing in enumerate(predictions.slicings)
@@ -136,6 +137,11 @@ def make_plan(config: Config, predictions: Predictions) -> Plan:
             class_names=predictions.classes,
         ),
     )
+
+
+def is_main(config: Config, predictions: Predictions) -> bool:
+    """Whether these are the rows that charts show: all there are, or the main one of several sets."""
+    return not config.sets or value_key(config.main_set or "") == value_key(predictions.test_set or "")
 
 
 def is_independent(predictions: Predictions) -> bool:

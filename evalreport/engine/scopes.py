@@ -76,7 +76,7 @@ def tally_scope(
     count, rows = len(rows), with_weight(rows)
     if not len(rows):
         return ScopeTally(count, [], few is not None)
-    job, blocks = job if scope == 0 else replace(job, charted=frozenset()), None
+    job, blocks = job if scope == 0 else replace(job, charted=frozenset(), is_slice=True), None
     if job.intervals and rows.units is not None:
         blocks = stretches(len(rows)) if job.serial else deal(rows.units, few)
     held = None if scope == 0 or job.classes_in_slices else _held_classes(rows, job.classes)

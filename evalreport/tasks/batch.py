@@ -54,6 +54,7 @@ class Job:
     exact_tests: frozenset[str]  # the metrics' own, which assume equal, independent rows
     baseline: int  # the position of its first output
     charted: frozenset[int]  # the outputs that charts show
+    is_slice: bool = False
     serial: bool = False  # neighbouring rows are alike, so blocks are stretches of them
     # By the columns of an entry of `fairness`: its position among the slicings, and how many groups it has.
     groupings: Mapping[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)

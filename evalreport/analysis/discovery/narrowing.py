@@ -23,6 +23,7 @@ def narrowed(plan: Plan, names: Sequence[str], metric: str) -> Plan:
         exact_tests=plan.job.exact_tests & {plan.metrics[metric].test},
         baseline=trainings[baseline][0],
         charted=frozenset(),
+        is_slice=True,
         groupings={},
         functions=tuple(function for function in plan.job.functions if function.metric == metric),
     )

@@ -20,9 +20,7 @@ MOST_ROWS, MOST_CELLS = 1000, 1 << 20
 def is_small(batch: Batch) -> bool:
     """A whole slice, of which no curve is drawn."""
     rows = len(batch.rows)
-    return (
-        batch.histograms is None and not batch.job.charted and rows <= min(MOST_ROWS, MOST_CELLS // batch.job.classes)
-    )
+    return batch.histograms is None and batch.job.is_slice and rows <= min(MOST_ROWS, MOST_CELLS // batch.job.classes)
 
 
 def small_class_curves(
