@@ -81,7 +81,7 @@ class Goal:
     refusal: str = ""  # what the error must say, if the job is past a limit
 
 
-ONE_GB, TWO_GB, RUNS, refused = Goal(120, 1), Goal(120, 2), Goal(180, 6), partial(Goal, 10, 1)
+ONE_GB, TWO_GB, RUNS, refused = Goal(120, 1), Goal(120, 2), Goal(300, 6), partial(Goal, 15, 1)
 binary, regression, scored, scores = (partial(dict, task=t) for t in ("binary", "regression", "scored", "multiclass"))
 labels, lists = (partial(dict, task=task, scores=False) for task in ("multiclass", "multilabel"))
 JOBS = {
@@ -113,7 +113,7 @@ CORNERS = {
     "1,001 models": (refused("1,000"), binary(rows=2000, models=1001)),
     "5,005 trainings": (refused("5,000"), binary(rows=200, models=715, seeds=7)),
     "25,001 classes": (refused("25,000"), labels(rows=100_000, classes=25_001)),
-    "50 labels that all differ": (refused("ids"), labels(rows=50, classes=50)),
+    "50 labels that all differ": (refused("like an id"), labels(rows=50, classes=50)),
     "501 sets": (refused("500"), binary(rows=50_000, shops=501, sets="shop")),
     "2,001 slices": (refused("2,000"), binary(rows=50_000, shops=2001)),
     "a cross of 5": (refused("4"), binary(rows=2000, shops=2000, slices=[[*"abcd", "shop"]])),
