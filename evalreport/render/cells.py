@@ -51,10 +51,6 @@ def outcome_word(comparison: Comparison | None) -> str:
     return _flag(comparison) or "unclear"
 
 
-def outcome_cell(comparison: Comparison | None) -> Cell:
-    return Cell(outcome_word(comparison))
-
-
 def number_cell(value: float | None, write: Digits) -> Cell:
     return Cell(write(value), value=value)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from matplotlib.axes import Axes
 from matplotlib.gridspec import GridSpec
 
-from evalreport import numerals
 from evalreport.render import gates, theme, words
 from evalreport.render.charts import gains
 from evalreport.render.charts.chart import Words, chart, interval_words, names, of_model, once
@@ -109,9 +108,8 @@ def _panels(result: Result, models: Sequence[str]) -> Panels:
     for changed, metrics in zip((True, False), _metrics(result, models, overall, wished), strict=True):
         build, fetch = (gains.change_row, result.comparison) if changed else (gains.value_row, result.estimate)
         for metric in metrics:
-            write = numerals.digits(result.metrics[metric]["kind"], [fetch(model, metric) for model in models])
             having = [model for model in models if fetch(model, metric)] or models
-            _add(panels, result, changed, metric, "", [build(result, m, metric, write) for m in having], len(models))
+            _add(panels, result, changed, metric, "", [build(result, m, metric) for m in having], len(models))
     needed = {result.primary, *(gate["metric"] for gate in judged if gate["judges"] == "baseline")}
     spare = [(changed, metric) for changed, metric in panels if changed and metric not in needed]
     while spare and len(panels) > _MOST_AXES and not all(changed for changed, _ in panels):
@@ -119,8 +117,8 @@ def _panels(result: Result, models: Sequence[str]) -> Panels:
     if in_a_part:
         gate = judged[0]
         changed, metric = gate["judges"] == "baseline", gate["metric"]
-        build, write = gains.change_row if changed else gains.value_row, gates.digits(result, gate)
-        row = build(result, gate["model"], metric, write, gate["slice"], gate["class"])
+        build = gains.change_row if changed else gains.value_row
+        row = build(result, gate["model"], metric, gate["slice"], gate["class"])
         _add(panels, result, changed, metric, words.scope(result, gate), [row], len(models))
     return dict(sorted(panels.items(), key=lambda panel: not panel[0][0]))
 

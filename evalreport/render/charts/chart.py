@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from evalreport import numerals
 from evalreport.render import theme, words
 from evalreport.render.charts.figure import room
 from evalreport.render.charts.labels import shortened
 from evalreport.render.charts.parts import heading, line, marker
+from evalreport.render.digits import digits
 from evalreport.result import Result
 from evalreport.text import listed
 
@@ -122,6 +122,6 @@ def values_in_words(result: Result, metric: str, models: Collection[str], cls: s
     found = [e for m in theme.featured(result) if m in models and (e := result.estimate(m, metric, cls=cls))]
     if not found:
         return ""
-    write = numerals.digits(result.metrics[metric]["kind"], found)
+    write = digits(result, metric, None, cls)
     parts = [f"{e['model']} {'undefined' if e['value'] is None else write(e['value'])}" for e in found]
     return f"{words.label(result, metric)}: {listed(parts, 8)}."

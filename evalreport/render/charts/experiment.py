@@ -29,6 +29,7 @@ from evalreport.render.charts.figure import plan, room
 from evalreport.render.charts.forest import Point, Row, forest, point, reach, scatter, value_axis
 from evalreport.render.charts.labels import shortened
 from evalreport.render.charts.ticks import limits, named_ticks, round_ticks
+from evalreport.render.digits import digits
 from evalreport.render.words import label, term
 from evalreport.result import Result
 from evalreport.text import listed
@@ -55,7 +56,7 @@ def ranking(ax: Axes, result: Result, metric: str | None = None, half: str | Non
     leaders = result.leaders if metric == result.primary and len(order) > 1 else None
     repeats = {found["model"]: found["values"] for found in result.repeats if found["metric"] == metric}
     kind = result.metrics[metric]["kind"]
-    write, rows = numerals.digits(kind, [result.estimate(model, metric) for model in shown]), []
+    write, rows = digits(result, metric), []
     for model in shown:
         leads = leaders is not None and model in leaders
         look = looks[model] if looks[model].featured or not leads else replace(looks[model], colour=theme.MUTED)
@@ -132,7 +133,7 @@ def parameter(ax: Axes, result: Result, parameter: str) -> Words:
         if len(rows) < len(by_setting):
             notes.append(f"The best {len(rows)} of {len(by_setting)} values.")
     parts.footer(ax, model_keys(ax, result, marked=settings), notes)
-    write = numerals.digits(result.metrics[metric]["kind"], [result.estimate(model, metric) for model in settings])
+    write = digits(result, metric)
     best = [f"{text}: {write(value(result, models[0], metric))}" for text, models in by_setting.items()]
     return Words(
         f"{label(result, metric)} by {parameter}",

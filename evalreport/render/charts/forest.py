@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalreport import numerals
 from evalreport.render import theme
 from evalreport.render.charts.figure import plan, room
 from evalreport.render.charts.labels import shortened, text_width
 from evalreport.render.charts.parts import MARKER_SIZE, axis_labels, marker, shifted, tip
 from evalreport.render.charts.style import BOLD
 from evalreport.render.charts.ticks import limits, round_ticks
+from evalreport.render.digits import digits
 from evalreport.render.theme import Look
 from evalreport.result import Result
 
@@ -46,7 +46,7 @@ def point(result: Result, estimate: Mapping[str, Any] | None, look: Look, *, hol
         return Point(None, None, None, "", look)
     value, low, high = estimate["value"], estimate["low"], estimate["high"]
     info = result.metrics[estimate["metric"]]
-    write = numerals.digits(info["kind"], [estimate])
+    write = digits(result, estimate["metric"], estimate["slice"], estimate["class"])
     text = f"{estimate['model']}: {info['label']} {write.with_interval(value, low, high)}"
     return Point(value, low, high, text, look, hollow)
 

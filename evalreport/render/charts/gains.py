@@ -14,26 +14,25 @@ from evalreport.render.charts.chart import singled_out
 from evalreport.render.charts.forest import Point, Row, forest, point, reach
 from evalreport.render.charts.parts import REFERENCE, axis_labels, shifted
 from evalreport.render.charts.ticks import set_ticks
+from evalreport.render.digits import digits
 from evalreport.result import Result, Slice
 
 
-def value_row(
-    result: Result, model: str, metric: str, write: numerals.Digits, where: Slice | None = None, cls: str | None = None
-) -> Row:
+def value_row(result: Result, model: str, metric: str, where: Slice | None = None, cls: str | None = None) -> Row:
     found = point(result, result.estimate(model, metric, where, cls), singled_out(result, model))
-    return _limited(Row(model, [found], [write(found.value)]), result, (model, metric, where, cls, "value"))
+    number = digits(result, metric, where, cls)(found.value)
+    return _limited(Row(model, [found], [number]), result, (model, metric, where, cls, "value"))
 
 
-def change_row(
-    result: Result, model: str, metric: str, write: numerals.Digits, where: Slice | None = None, cls: str | None = None
-) -> Row:
+def change_row(result: Result, model: str, metric: str, where: Slice | None = None, cls: str | None = None) -> Row:
     """Its point is the gain, so that right is better. Its numbers are the change and the finding."""
     change, look = result.comparison(model, metric, where, cls), singled_out(result, model)
+    write = digits(result, metric, where, cls)
     if change is None:
         return Row(model, [point(result, None, look)], [write(None), ""])
     gains, sign = (change["gain"], change["gain_low"], change["gain_high"]), _sign(result, metric)
     moved, *ends = (gain and sign * gain for gain in gains)  # for bias, the change in its size
-    interval, outcome = write.interval(*ends[::sign], signed=True), cells.outcome_cell(change).text
+    interval, outcome = write.interval(*ends[::sign], signed=True), cells.outcome_word(change)
     said = f"{model}:", words.label(result, metric), write.change(moved), f"({interval})" if interval else "", outcome
     found = Point(*gains, " ".join(filter(None, said)), look, change["outcome"] == "inconclusive")
     return _limited(

@@ -5,7 +5,6 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from evalreport import numerals
 from evalreport.render import theme, words
 from evalreport.render.charts import gains
 from evalreport.render.charts.chart import Words, axis_title, chart, interval_words, model_heading, model_keys, once
@@ -41,8 +40,7 @@ def set_changes(ax: Axes, result: Result, model: str | None = None, metric: str 
     others = [name for name in theme.ranked(result) if name != result.baseline]
     metric, model = metric or result.primary, model or min(others, key=lambda name: name != focus(result))
     places, notes = _places(result, model, metric)
-    write = numerals.digits(result.metrics[metric]["kind"], [result.comparison(model, metric, at) for at in places])
-    rows = [_named(result, gains.change_row(result, model, metric, write, where), where) for where in places]
+    rows = [_named(result, gains.change_row(result, model, metric, where), where) for where in places]
     rows = [replace(row, numbers=row.numbers[:1]) for row in rows]
     model_heading(ax, result, model, up=17)
     gains.change_forest(ax, result, metric, rows, ("change",))

@@ -30,11 +30,11 @@ def slices(ax: Axes, result: Result, model: str, metric: str | None = None) -> W
     """For the baseline or an only model, values in place of changes."""
     of_model(result.estimate_rows, model)
     metric, compared = metric or result.primary, model != result.baseline
-    build, fetch = (gains.change_row, result.comparison) if compared else (gains.value_row, result.estimate)
+    build = gains.change_row if compared else gains.value_row
     info, shown = result.metrics[metric], _worst_first(result, model, metric)[:_MOST_SLICES]
-    write, rows = numerals.digits(info["kind"], [fetch(model, metric, held["slice"]) for held in shown]), []
+    rows = []
     for where, size in ((None, result.rows), *((held["slice"], held["n"]) for held in shown)):
-        row, name = build(result, model, metric, write, where), slice_name(where) if where else all_rows(result)
+        row, name = build(result, model, metric, where), slice_name(where) if where else all_rows(result)
         rows.append(replace(row, label=name, numbers=(row.numbers[0], numerals.count(size)), bold=where is None))
     model_heading(ax, result, model, up=17)
     if compared:
