@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled
 from evalreport.align.ids import hashes
 from evalreport.align.roles import OVERRULED, TASK_ROLES, Reading, Roles, Use, cut_columns
 from evalreport.align.selection import holding
+from evalreport.arrays import filled
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.schema import MAX_CLASSES, MAX_MODELS, MAX_SETS, MAX_SLICES
 from evalreport.errors import InputError

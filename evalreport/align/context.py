@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from evalreport.align.arrays import first, recode
 from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import Cells, either, numbers
 from evalreport.align.features import as_feature, meets
@@ -17,6 +16,7 @@ from evalreport.align.parts import Part
 from evalreport.align.quantiles import ValueCounts
 from evalreport.align.roles import Use, binned_columns, decoding_of
 from evalreport.align.slices import SliceValues
+from evalreport.arrays import first, recode
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.config.schema import Config, Slicing
 from evalreport.errors import InputError

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn, read_numbers
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use
+from evalreport.arrays import first
 from evalreport.config.schema import Config, Scale
 from evalreport.files.faults import RowError
 from evalreport.files.table import InputTable, Kind

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import count_codes
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn
 from evalreport.align.parts import Part, Training
 from evalreport.align.quantiles import ValueCounts, quantile_edges
 from evalreport.align.roles import OUTPUT_ROLES, Use, binned_columns, decoding_of
 from evalreport.align.slices import SliceValues, bin_values, slice_values
+from evalreport.arrays import count_codes
 from evalreport.buffers import to_numpy
 from evalreport.conditions import in_words
 from evalreport.config.checks import model_problems

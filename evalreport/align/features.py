@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evalreport.align.arrays import filled
 from evalreport.align.columns import read_feature, read_numbers
+from evalreport.arrays import filled
 from evalreport.buffers import from_numpy, from_strings, to_numpy, whole
 from evalreport.conditions import Condition
 from evalreport.config.schema import FileKeys

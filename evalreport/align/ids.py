@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled
+from evalreport.arrays import filled
 from evalreport.buffers import from_numpy, text_bytes, to_numpy, whole
 from evalreport.files.pieces import in_threads
 from evalreport.rows import Array

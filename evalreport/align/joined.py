@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.align.arrays import first
 from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.matching import Match
 from evalreport.align.parts import TRUTH, Part
 from evalreport.align.roles import Use
+from evalreport.arrays import first
 from evalreport.files.faults import RowError
 from evalreport.files.pieces import in_threads
 from evalreport.rows import Array

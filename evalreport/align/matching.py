@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import first
 from evalreport.align.ids import of_one_type, shared_codes, surely_distinct
 from evalreport.align.parts import TRUTH, Part, Training
 from evalreport.align.roles import Use
+from evalreport.arrays import first
 from evalreport.buffers import from_numpy, to_numpy, whole
 from evalreport.config.schema import Config
 from evalreport.errors import InputError

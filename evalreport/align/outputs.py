@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.align.arrays import count_codes, first
 from evalreport.align.classes import Classes
 from evalreport.align.decoding import Cells, either, numbers
 from evalreport.align.joined import absent, gather, marked
 from evalreport.align.matching import Match
 from evalreport.align.parts import InAll, Part
 from evalreport.align.roles import Use
+from evalreport.arrays import count_codes, first
 from evalreport.files.faults import RowError
 from evalreport.rows import Array, Output
 from evalreport.text import plural_of

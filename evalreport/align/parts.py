@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import first
 from evalreport.align.columns import CompactColumn, read_column, refuse_ragged, take_cells
 from evalreport.align.roles import Reading, Roles, Use, columns_of
 from evalreport.align.selection import chosen_rows
 from evalreport.align.set_scores import with_own_scores
 from evalreport.align.totals import Stretch, refuse_totals, stretches
+from evalreport.arrays import first
 from evalreport.buffers import from_numpy, from_strings, to_numpy, whole
 from evalreport.errors import InputError
 from evalreport.files.faults import Place, RowError

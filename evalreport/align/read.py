@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pyarrow as pa
-
 from evalreport.align.about import about
 from evalreport.align.classes import Classes
 from evalreport.align.facts import SharedFacts, check_columns, settle, survey, with_quantiles
@@ -66,7 +64,6 @@ def _read_parts(config: Config, check: Check) -> list[Part]:
             same = parts and part.ids is not None and parts[-1].ids is not None and part.ids.equals(parts[-1].ids)
             parts.append(replace(part, ids=parts[-1].ids) if same else part)
         check(parts)
-        pa.default_memory_pool().release_unused()
     places = {id(reading): place for place, reading in enumerate(ordered)}
     return sorted(parts, key=lambda part: places[id(part.reading)])
 

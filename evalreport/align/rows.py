@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.align import outputs
-from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
 from evalreport.align.context import Context, distinct
 from evalreport.align.decoding import Cells, either
@@ -19,6 +18,7 @@ from evalreport.align.matching import Match, match, matched_by, without_left_out
 from evalreport.align.parts import TRUTH, InAll, Part, Training
 from evalreport.align.quantiles import ValueCounts
 from evalreport.align.roles import Use, decoding_of
+from evalreport.arrays import first
 from evalreport.buffers import from_numpy
 from evalreport.config.schema import Config, Rule, Slicing
 from evalreport.files.faults import RowError

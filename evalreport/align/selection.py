@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled
 from evalreport.align.roles import Reading, Roles, columns_of
+from evalreport.arrays import filled
 from evalreport.buffers import from_strings, to_numpy
 from evalreport.errors import InputError
 from evalreport.files import values

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalreport.align.arrays import filled, first
 from evalreport.align.roles import Reading, Roles, Use, columns_of
+from evalreport.arrays import filled, first
 from evalreport.buffers import from_numpy
 from evalreport.files.faults import RowError
 from evalreport.files.pieces import end_to_end

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalreport.align.arrays import first, recode
 from evalreport.align.facts import SharedFacts
 from evalreport.align.ids import of_one_type, shared_codes
 from evalreport.align.matching import check_sizes, matched_by, without_left_out
@@ -15,6 +14,7 @@ from evalreport.align.quantiles import ValueCounts
 from evalreport.align.roles import Use
 from evalreport.align.rows import Counts, align
 from evalreport.align.summary import summarise
+from evalreport.arrays import first, recode
 from evalreport.config.schema import MAX_SLICES, Config
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError

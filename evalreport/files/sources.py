@@ -28,6 +28,8 @@ from evalreport.files.written_numbers import AmbiguousNumber, BadValue, DecimalM
 from evalreport.result import InputFile
 from evalreport.spellings import folded
 
+_HASHED_AT_ONCE = 1 << 21
+
 
 def read_table(source: Any, keys: FileKeys, folder: Path, want: Want, optional: Collection[str] = ()) -> InputTable:
     """`source` is a path, pattern, folder or URL, or a table or array in memory. See `assemble` for `optional`."""
@@ -159,6 +161,9 @@ def _constant(value: str, rows: int) -> pa.ChunkedArray:
 
 
 def fingerprint(part: FilePart) -> tuple[int, str]:
+    """In larger steps than `hashlib.file_digest`, since each step waits for the GIL."""
+    digest, buffer = hashlib.sha256(), memoryview(bytearray(min(part.size or _HASHED_AT_ONCE, _HASHED_AT_ONCE)))
     with Path(part.address).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
+        while size := file.readinto(buffer):
+            digest.update(buffer[:size])
         return file.tell(), digest.hexdigest()

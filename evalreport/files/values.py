@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.arrays import count_codes, filled, recode
 from evalreport.buffers import ArrowColumn, from_numpy, from_strings, null_where, text_bytes, to_numpy, whole
 from evalreport.files.written_lists import split_all
 from evalreport.files.written_numbers import BadValue, DecimalMark, parse_numbers
@@ -119,20 +120,18 @@ def categories(column: pa.ChunkedArray) -> pa.DictionaryArray:
         hashable = pa.types.is_primitive(column.type) and column.type not in (pa.null(), pa.float16())
         column = pa.chunked_array([whole(column if hashable else as_written(column)).dictionary_encode()])
     # Only the distinct values are tidied, and of those only the ones in use. Rows then follow by a look-up.
-    chunks = [chunk for chunk in column.chunks if len(chunk)]
-    used = [np.flatnonzero(np.bincount(to_numpy(chunk.indices.drop_null()).astype(np.intp))) for chunk in chunks]
-    entries = [chunk.dictionary.take(from_numpy(places)) for chunk, places in zip(chunks, used, strict=True)]
+    chunks = [(filled(chunk.indices.cast(pa.int32()), -1), chunk.dictionary) for chunk in column.chunks if len(chunk)]
+    used = [np.flatnonzero(count_codes(own, len(values))) for own, values in chunks]
+    entries = [values.take(from_numpy(places)) for (_, values), places in zip(chunks, used, strict=True)]
     tidied = whole(text(pa.chunked_array(entries, column.type.value_type))).dictionary_encode()
-    new_codes = np.where(to_numpy(tidied.is_valid()), to_numpy(tidied.indices), -1)
+    new_codes = filled(tidied.indices, -1)
     codes = np.empty(len(column), np.int32)
     row = entry = 0
-    for chunk, places in zip(chunks, used, strict=True):
-        lookup = np.full(len(chunk.dictionary) + 1, -1, np.int32)
-        lookup[places] = new_codes[entry : entry + len(places)]
-        lookup.take(to_numpy(chunk.indices), out=codes[row : row + len(chunk)], mode="clip")
-        if chunk.null_count:
-            codes[row : row + len(chunk)][to_numpy(chunk.indices.is_null())] = -1
-        row, entry = row + len(chunk), entry + len(places)
+    for (own, values), places in zip(chunks, used, strict=True):
+        targets = np.arange(len(values))
+        targets[places] = new_codes[entry : entry + len(places)]
+        codes[row : row + len(own)] = recode(own, targets, -1)
+        row, entry = row + len(own), entry + len(places)
     valid = codes >= 0
     indices = from_numpy(codes) if valid.all() else from_numpy(np.maximum(codes, 0), valid)
     return pa.DictionaryArray.from_arrays(indices, tidied.dictionary, safe=False)

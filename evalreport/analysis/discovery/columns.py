@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import count_codes, filled
 from evalreport.align.quantiles import as_written, roundest
 from evalreport.analysis.discovery.halves import Sample
+from evalreport.arrays import count_codes, filled
 from evalreport.buffers import to_numpy
 from evalreport.conditions import Condition, plain_number
 from evalreport.result import SkipCause

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.align.arrays import first, recode
 from evalreport.align.classes import BLANK, UNKNOWN, Classes
 from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import PROBABILITY_SLACK, Cells, numbers, probabilities
 from evalreport.align.parts import Part
+from evalreport.arrays import first, recode
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError
 from evalreport.rows import Array

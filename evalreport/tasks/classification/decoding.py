@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalreport.align.arrays import first, recode
 from evalreport.align.classes import BLANK, UNKNOWN, Classes, listed_classes
 from evalreport.align.columns import CompactColumn, distinct_in_first, read_categories, read_numbers
 from evalreport.align.decoding import Cells, Decoding, either
 from evalreport.align.facts import Seen, Survey
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use, columns_of
+from evalreport.arrays import first, recode
 from evalreport.config.schema import MAX_CLASSES, Config
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled, first
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn, Lists, check_limit
 from evalreport.align.selection import holding
+from evalreport.arrays import filled, first
 from evalreport.buffers import from_numpy, from_strings, to_numpy
 from evalreport.config.schema import MAX_CLASSES
 from evalreport.errors import InputError

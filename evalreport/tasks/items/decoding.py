@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
 from evalreport.align.columns import CompactColumn, without_data
 from evalreport.align.decoding import Cells, Decoding, either
 from evalreport.align.parts import TRUTH, Part
 from evalreport.align.roles import TASK_ROLES, Use
+from evalreport.arrays import first
 from evalreport.buffers import from_numpy, to_numpy, whole
 from evalreport.files.faults import RowError
 from evalreport.rows import Array

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evalreport.align.arrays import first
 from evalreport.align.classes import Classes
 from evalreport.align.decoding import Cells, by_row, either
 from evalreport.align.parts import Part
 from evalreport.align.roles import Use
+from evalreport.arrays import first
 from evalreport.files.faults import RowError
 from evalreport.rows import Array, Output
 from evalreport.tasks.classification.columns import are_probabilities, flags, not_logits, per_class

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import recode
 from evalreport.align.classes import BLANK, UNKNOWN, Classes, listed_classes
 from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import Cells, by_row, either
@@ -13,6 +12,7 @@ from evalreport.align.facts import Seen, Survey, values_seen
 from evalreport.align.joined import gather
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use
+from evalreport.arrays import recode
 from evalreport.buffers import to_numpy
 from evalreport.config.schema import Config
 from evalreport.errors import InputError

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.align.arrays import first
 from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import LARGEST, either, numbers
 from evalreport.align.ids import hashes
 from evalreport.align.parts import TRUTH, Part
 from evalreport.align.roles import Reading, Roles, Use, columns_of
 from evalreport.align.rows import Counts
+from evalreport.arrays import first
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import first
 from evalreport.align.ids import hashes
 from evalreport.align.parts import Part
 from evalreport.align.roles import Use
+from evalreport.arrays import first
 from evalreport.buffers import from_numpy, to_numpy
 from evalreport.files.faults import RowError
 from evalreport.rows import Array

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled, first
 from evalreport.align.columns import CompactColumn
 from evalreport.align.decoding import LARGEST
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, Use
 from evalreport.align.rows import Counts
+from evalreport.arrays import filled, first
 from evalreport.config.schema import Config
 from evalreport.errors import InputError
 from evalreport.files import values

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.align.arrays import filled
 from evalreport.align.parts import Part
 from evalreport.align.roles import Reading, Roles, columns_of
 from evalreport.align.selection import holding
+from evalreport.arrays import filled
 from evalreport.errors import InputError
 from evalreport.files.faults import RowError
 from evalreport.files.table import InputTable

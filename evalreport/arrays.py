@@ -1,4 +1,4 @@
-"""Small array steps that alignment repeats, each fast on ten million rows."""
+"""Small array steps that reading and alignment repeat, each fast on ten million rows."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,9 @@ def count_codes(codes: Array, size: int) -> Array:
     return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size + 1)[1:]
 
 
-def recode(codes: Array, targets: Sequence[int], blank: int) -> Array:
+def recode(codes: Array, targets: Sequence[int] | Array, blank: int) -> Array:
     """Each code's target, and `blank` for -1."""
-    table = np.array([*targets, blank], np.min_scalar_type(-max([*targets, blank, 0]) - 2))
-    return np.asarray(table[codes])
+    table = np.append(np.asarray(targets, np.int64), blank)
+    table = table.astype(np.min_scalar_type(-int(table.max(initial=0)) - 2))
+    is_unchanged = blank == -1 and np.array_equal(table[:-1], np.arange(len(targets)))
+    return codes.astype(table.dtype) if is_unchanged else table.take(codes)
