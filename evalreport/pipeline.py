@@ -35,19 +35,16 @@ class Written:
     problems: list[RunError]  # what failed without stopping the rest: the PDF, a file at the top, MLflow
 
 
-def assess(
-    config: Config, progress: Callable[[str], None] = lambda step: None, preload: Sequence[str] = ()
-) -> Evaluated:
-    """Everything that the data itself says. What the formats in `preload` need is imported meanwhile."""
+def assess(config: Config, progress: Callable[[str], None] = lambda step: None) -> Evaluated:
+    """Everything that the data itself says."""
     from evalreport.render.style import load_style
 
     style = load_style(config.report, config.where)  # a wrong logo should not cost a long read
 
     progress("Reading predictions")
     from evalreport.engine.opening import open_rows
-    from evalreport.preloading import preloading
 
-    with preloading(config, preload), open_rows(config) as sets:
+    with open_rows(config) as sets:
         progress(f"Computing metrics on {sum(predictions.rows for predictions, _ in sets):,} rows")
         from evalreport.analysis.evaluate import analyse
         from evalreport.store.provenance import provenance

@@ -77,7 +77,7 @@ def run_config(
     formats = formats or list(config.output.formats)
     with progress(not quiet) as step:
         stored = open_runs(config, out, chosen)  # a wrong folder should not cost a long read
-        result = assess(config, step, preload=formats)
+        result = assess(config, step)
         step("Writing reports")
         written = record(result, stored, formats)
     _announce(written, stored.folder, quiet)
