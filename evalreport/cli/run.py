@@ -74,12 +74,11 @@ def run_config(
     from evalreport.pipeline import assess, record
     from evalreport.store.names import open_runs
 
-    formats = formats or list(config.output.formats)
     with progress(not quiet) as step:
         stored = open_runs(config, out, chosen)  # a wrong folder should not cost a long read
         result = assess(config, step)
         step("Writing reports")
-        written = record(result, stored, formats)
+        written = record(result, stored, formats or config.output.formats)
     _announce(written, stored.folder, quiet)
     status = max(map(explain, written.problems), default=written.result.exit_status)
     return Outcome(status, None, written.problems, stored)

@@ -76,7 +76,7 @@ def test_the_report_names_the_two_groups_and_judges_nothing(tmp_path):
     gate = {"metric": "selection_ratio@team", "min": 0.8}
     result = evaluate("binary", selecting(a=(120, 200), b=(60, 300), c=(90, 200)), fairness="team", gates=[gate])
     evalreport.write(result, tmp_path, formats=["html", "md"])
-    assert "20% where team is b, and 60% where team is a" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+    assert "20.0% where team is b, and 60.0% where team is a" in (tmp_path / "summary.md").read_text(encoding="utf-8")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Rates by team" in page
     assert "selection rate 20.0%" in page
