@@ -33,6 +33,11 @@ SENTENCES = {
         "{models} were in the run before, but have no {output}s now and were not judged. Check that they were written.",
         shipping=True,
     ),
+    "renamed": Sentence(
+        "{models} has no earlier periods to be judged against. If it was called {gone:names} before, use that name.",
+        "{models} have no earlier periods to be judged against. If they were called {gone:names}, use those names.",
+        shipping=True,
+    ),
     "gone_sets": Sentence(
         "The run before had the set {sets:names}, and this one does not. Check that its files were written.",
         "The run before had the sets {sets:names}, and this one does not. Check that their files were written.",

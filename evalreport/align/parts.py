@@ -108,7 +108,8 @@ def parts_of(table: InputTable, reading: Reading, roles: Roles, trainings: Itera
         columns[Use("id")] = CompactColumn(next(iter(within_unit)), np.empty((len(table), 0)), cells=_ids(within_unit))
     amounts = [column.data for use, column in columns.items() if use.role in reading.decoding.amounts]
     named_by = next(iter(id_columns.values()), None)
-    summed = stretches(whole_table, rows, named_by, amounts) if whole_table.taken is None else []  # in the files' order
+    in_files_order = whole_table.taken is None
+    summed = list(stretches(whole_table, rows, named_by, amounts)) if in_files_order else []
     emptied = replace(whole_table, columns=table.columns.select([]))
     everything = Part(
         training, reading, emptied, len(table), roles, _ids(id_columns), columns, unreadable, rows, summed

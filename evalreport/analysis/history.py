@@ -29,7 +29,7 @@ from evalreport.summary import (
 
 TREND_PERIODS = 90
 TREND_METRICS = 4  # unless the config names more: each is a chart in every report
-HISTORY_FINDINGS = {"gone", "gone_sets", "stale_data"}  # the kinds that rest on earlier runs
+HISTORY_FINDINGS = {"gone", "renamed", "gone_sets", "stale_data"}  # the kinds that rest on earlier runs
 _MOST_NAMED = 5
 
 
@@ -84,7 +84,11 @@ def _period(run: RunSummary) -> datetime:
 def _gone(config: Config, before: Sequence[RunSummary], now: RunSummary) -> list[Finding]:
     """Where a pattern or a column names the models, one whose predictions were not written just drops out."""
     gone = list(dict.fromkeys(name for run in before for name in run["models"] if name not in now["models"]))
-    return [finding("gone", gone)] if gone and isinstance(config.models, Source) else []
+    if gone and isinstance(config.models, Source):
+        return [finding("gone", gone)]
+    gated = {name for gate in config.gates if gate.against for name in gate.models or now["models"]}
+    new = [name for name in now["models"] if gone and name in gated and name not in before[0]["models"]]
+    return [finding("renamed", new, gone=gone)] if new else []
 
 
 def _stale_data(runs: Sequence[RunSummary], now: RunSummary) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
 from math import hypot, inf, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -29,11 +29,14 @@ from evalreport.summary import redefined
 SPREAD_PERIODS = 7
 # With fewer ordinary periods than this left in the folder, those that failed count too.
 FEWEST_ORDINARY = 2
+# A period with less than this share of the usual rows is so noisy that it would hide any drop while it counts.
+LEAST_ROWS = 0.1
 
 
 @dataclass(frozen=True)
 class PeriodValue:
     value: float
+    rows: int
     # How far its interval reaches below and above the value, at tonight's level.
     arms: tuple[float, float] | None
     regressed: bool = False  # it failed a `max_regression` gate against its own history, or missed it by wild rows
@@ -139,13 +142,16 @@ def _period_value(
     if (value := estimate["value"]) is None:
         return None
     if estimate["low"] is None or estimate["high"] is None or not (own_level and level):
-        return PeriodValue(value, None, regressed)
+        return PeriodValue(value, estimate["n"], None, regressed)
     scale = 1 if own_level == level else float(critical(level, inf) / critical(own_level, inf))
-    return PeriodValue(value, (scale * (value - estimate["low"]), scale * (estimate["high"] - value)), regressed)
+    arms = scale * (value - estimate["low"]), scale * (estimate["high"] - value)
+    return PeriodValue(value, estimate["n"], arms, regressed)
 
 
 def _ordinary(past: list[PeriodValue | None], window: int) -> list[PeriodValue]:
     """The latest periods that did not fail. A drop that has filled a whole window is the new level."""
+    usual = median([period.rows for period in past[:window] if period] or [0])
+    past = [period if period and period.rows >= LEAST_ROWS * usual else None for period in past]
     kept: list[PeriodValue | None] = []
     for regressed, group in groupby(past[: 2 * window], lambda period: period is not None and period.regressed):
         streak = list(group)

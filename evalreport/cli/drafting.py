@@ -72,7 +72,7 @@ def compare(files: list[str], out: Folder | None, formats: list[str] | None, qui
     try:
         return run_config(config, out, formats, quiet).status
     except InputError as error:
-        raise InputError(f"{error}\nWith `compare`, a key of the config is given as --set KEY=VALUE.") from None
+        raise InputError(f"{error}\nWith `compare`, give a key of the config as in --set missing=drop.") from None
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

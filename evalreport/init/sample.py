@@ -1,5 +1,6 @@
 """A few thousand of a table's rows, evenly spread, and what their values look like."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,7 @@ from evalreport.files.table import InputTable
 from evalreport.files.values import numbers as read_numbers
 from evalreport.files.written_numbers import AmbiguousNumber, BadValue, DecimalMark
 from evalreport.init import names
-from evalreport.spellings import value_key, without_na
+from evalreport.spellings import is_numeric, value_key, without_na
 from evalreport.text import quoted
 
 Floats = NDArray[np.float64]
@@ -92,7 +93,12 @@ class SampledColumn:
         if self.rows.is_list(self.name):
             return True
         cells = [cell for cell in self.rows.columns[self.name][:200].to_pylist() if isinstance(cell, str) and cell]
-        return any("|" in cell for cell in cells) or 2 * sum(cell.startswith("[") for cell in cells) > len(cells)
+        # A name may hold a comma, too. But then its parts do not stand alone in other rows.
+        words = {cell for cell in cells if not is_numeric(cell)}
+        split = (re.split(" *[;,] *", cell) for cell in cells)
+        are_parts = 10 * sum(len(parts) > 1 and words.issuperset(parts) for parts in split) > len(cells)
+        are_bracketed = 2 * sum(cell.startswith("[") for cell in cells) > len(cells)
+        return are_parts or are_bracketed or any("|" in cell for cell in cells)
 
     @cached_property
     def matrix(self) -> Floats | None:

@@ -84,7 +84,7 @@ def by_gate(result: Result, gate: GateResult) -> Iterator[str]:
     """`gate` is the one that decided the verdict or, if all passed, came closest to its limit."""
     names, model = words.names(result), gate["model"]
     if nothing_judged(result):
-        first_run = all(row.get("cause") == "no_history" for row in result.gates)
+        first_run = not result.history and all(row.get("cause") == "no_history" for row in result.gates)
         yield (
             sentences.NO_EARLIER_RUNS
             if first_run

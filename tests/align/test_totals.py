@@ -4,6 +4,7 @@ import pytest
 from evalreport.errors import InputError
 
 ROWS = "label,prediction 10,11 12,12.5 9,8 20,18 15,16"
+LONGER = ROWS.removeprefix("label,prediction")
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,12 @@ ROWS = "label,prediction 10,11 12,12.5 9,8 20,18 15,16"
             {"a": "label,prediction 1.17,1.2 2.31,2.03 3.5,3.77 4.02,4.9 5.13,5.01 6.6,6.2 3.788333333,3.851666667"},
             "line 8",
         ),
+        ({"a": ROWS + LONGER + " 132,131 13.2,13.1"}, "a.csv, line 12"),
+        ({"a": ROWS + LONGER + " 13.2,13.1 132,131"}, "a.csv, line 13"),
+        ({"a": ROWS + LONGER + " 132,131 13.2,13.1 9,8 20,18"}, "a.csv, line 12"),
+        ({"a": "id,label,prediction Total,4,5 1,1,2 2,3,3"}, "a.csv, line 2"),
+        ({"a": "id,label,prediction 1,1,2 2,3,3 All,2,2.5"}, "a.csv, line 4"),
+        ({"a": ",label,prediction 0,1,2 1,3,3 75%,2.5,2.75 max,3,3"}, "a.csv, line 5"),
         ({"t": "label 10 12 9 20 15 66", "a": "prediction 1 2 3 4 5 6"}, "t.csv, line 7"),
     ],
 )
@@ -55,6 +62,8 @@ def test_the_totals_of_a_folder_of_parts_are_found(read):
         "label,prediction 1,1 2,2 3,3 4,4 5,5 3,3",
         "label,prediction 1,1 0,0 1,1 1,1 0,0 1,1 0,0 1,1 1,1 0.666666666667,0.666666666667",
         ROWS + " 66,65.5 10,10",
+        "label,prediction 132,131" + 2 * LONGER,
+        "id,label,prediction total,1,1 Ann,2,2 Max,3,3",
     ],
 )
 def test_a_sum_by_chance_is_data(read, rows):

@@ -157,3 +157,23 @@ def test_a_night_with_a_wild_row_does_not_hide_the_next_bad_one(tmp_path):
         return evalreport.write(evalreport.evaluate(config, history=tmp_path), tmp_path, ["json"]).result.exit_status
 
     assert [*map(stored, range(1, 5)), stored(5, wild=True), stored(6, noise=6)] == [0, 0, 0, 0, 3, 1]
+
+
+def test_a_tiny_night_does_not_hide_the_drop_after_it(tmp_path):
+    for day in range(1, 6):
+        night(tmp_path, day)
+    night(tmp_path, 6, predictions(6, rows=6, right=0.3), gates=gate())
+    assert outcomes(night(tmp_path, 7, predictions(7, right=0.65), gates=gate())) == {"old": "pass", "new": "fail"}
+
+
+def test_a_renamed_model_is_told_where_its_history_went(tmp_path):
+    for day in range(1, 4):
+        night(tmp_path, day)
+
+    def renamed(**keys):
+        result = night(tmp_path, 4, names=("old", "v2"), **keys).result
+        return [found["text"] for found in result.findings if found["kind"] == "renamed"]
+
+    (text,) = renamed(gates=gate(inconclusive="allow"))
+    assert "v2" in text and "called “new” before" in text
+    assert not renamed() and not renamed(gates=gate(models=["old"]))

@@ -394,3 +394,13 @@ def test_numbered_scores_beside_words_are_in_sorted_order_or_asked_about():
     assert values("log_loss") == {"a": approx(log_loss(y, table))}
     draft = drafted({"a.csv": table.assign(label=PETS[::-1][y])}, columns={"score": "p{class}"})
     assert asked(draft)["classes"][0] == {"0": "eel", "1": "dog", "2": "cat"}
+
+
+@pytest.mark.parametrize("separator", [";", ", "])
+def test_classes_that_also_stand_alone_are_lists_at_any_separator(separator):
+    rng = np.random.default_rng(0)
+    y = rng.random((ROWS, 3)) < 0.5
+    said = y ^ (rng.random(y.shape) < 0.1)
+    label, prediction = ([separator.join(PETS[row]) for row in flags] for flags in (y, said))
+    drafted({"a.csv": pd.DataFrame({"id": range(ROWS), "label": label, "prediction": prediction})})
+    assert values("f1_macro") == {"a": approx(f1_score(y, said, average="macro"))}
