@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from functools import cache
 from itertools import count
+from types import NoneType
 from typing import TYPE_CHECKING, Any, get_args
 
 from evalreport.result import GateOutcome, Outcome, Result, Verdict
@@ -52,7 +53,8 @@ class Masking:
             return self._text(value)
         if isinstance(value, dict):
             return {self._renamed.get(key, key): self.mask(item) for key, item in value.items()}
-        return type(value)(map(self.mask, value)) if type(value) in (list, tuple) else value
+        holds_text = type(value) in (list, tuple) and not {float, int, NoneType}.issuperset(map(type, value))
+        return type(value)(map(self.mask, value)) if holds_text else value
 
     def _masked_text(self, text: str) -> str:
         if text in self._own_words or text.startswith("data:image/"):

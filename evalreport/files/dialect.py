@@ -22,6 +22,7 @@ from evalreport.files.written_numbers import DecimalMark, decimal_mark, marks_sh
 # In order of preference: text holds commas more often than tabs.
 _SEPARATORS = "\t;,| "
 _ONE_COLUMN = "\x1f"
+_LETTER = re.compile(r"[^\W\deE]")  # 1e-05 has none
 _SAMPLE_BYTES = 1 << 17
 
 
@@ -219,5 +220,9 @@ def _find_header(
         known, spans = header_rank(cells, width, lambda name: want(tidy_name(name)))
         return known, spans and mark == likeliest, -above
 
-    above, below, mark, cells = max(candidates, key=rank, default=(0, 0, _ONE_COLUMN, [""]))
+    # Ranking a hundred wide rows of numbers is slow, and none of them beats a line of words with two wanted names.
+    best = max((one for one in candidates if _LETTER.search(lines[one[0]])), key=rank, default=None)
+    if not best or rank(best)[0] < 2:
+        best = max(candidates, key=rank, default=(0, 0, _ONE_COLUMN, [""]))
+    above, below, mark, cells = best
     return mark, _names(cells), above, below

@@ -137,7 +137,9 @@ def join(pieces: Sequence[Piece]) -> Piece:
     """Pieces end to end, by column name. A column that one lacks is empty there."""
     header = dict.fromkeys(name for piece in pieces for name in piece.header)
     columns = {
-        name: end_to_end([piece.columns.get(name, pa.chunked_array([pa.nulls(piece.rows)])) for piece in pieces])
+        name: end_to_end(
+            [p.columns[name] if name in p.columns else pa.chunked_array([pa.nulls(p.rows)]) for p in pieces]
+        )
         for name in dict.fromkeys(name for piece in pieces for name in piece.columns)
     }
     rows = sum(piece.rows for piece in pieces)
@@ -192,7 +194,9 @@ def end_to_end(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
         kind = pa.string()  # keeps long ids and float32 scores as they are, which a wider number would not
     chunks = []
     for column in columns:
-        if column.null_count == len(column):
+        if column.type == kind and not values.is_text(kind):
+            chunks += column.chunks
+        elif column.null_count == len(column):
             chunks.append(pa.nulls(len(column), kind))
         elif pa.types.is_floating(column.type) and any(map(values.is_text, kinds)):
             written = values.as_written(column).to_pylist()

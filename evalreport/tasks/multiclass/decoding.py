@@ -1,5 +1,8 @@
 """A multiclass task's columns: a class's position for each row, and scores that sum to 1 if they are probabilities."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from evalreport.align.classes import Classes
@@ -46,7 +49,7 @@ class MulticlassDecoding(ManyClassDecoding):
 
 def _check_sums(part: Part, values: Array | list[Array]) -> None:
     columns = values if isinstance(values, list) else list(values.T)
-    sums = sum(columns, np.zeros(part.size)) if isinstance(values, list) else values.sum(axis=1, dtype=np.float64)
+    sums = reduce(iadd, values, np.zeros(part.size)) if isinstance(values, list) else values.sum(1, np.float64)
     off = np.abs(sums - 1) > 0.01 + 1e-6
     if not off.any():
         return
