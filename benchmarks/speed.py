@@ -28,7 +28,7 @@ from benchmarks.generated import (
     write_models,
     write_trec,
 )
-from benchmarks.timing import EVALREPORT, Timing, median_of, time_process, time_run
+from benchmarks.timing import EVALREPORT, Timing, in_turn, median_of, time_process, time_run
 
 PEERS = Path(__file__).parent / "peers"
 PACKAGES = {
@@ -88,7 +88,7 @@ def against_evidently(task, rows, goals, folder):
 def against_reading(folder, rows=10_000_000):
     config = write_config(folder / "config.yaml", "binary", write_models(folder, "binary", rows))
     read = f"import glob, pyarrow.csv\nfor file in glob.glob('{folder}/*.csv'): pyarrow.csv.read_csv(file)"
-    theirs, ours = time_peer(partial(time_process, [sys.executable, "-c", read])), time_run(config)
+    theirs, ours = in_turn(partial(time_process, [sys.executable, "-c", read]), partial(time_run, config, repeats=1))
     yield Race(f"4 binary files of {rows:,} rows, to HTML", "Arrow, only reading them", theirs, ours, 1 / 4, 2)
 
 
@@ -107,7 +107,8 @@ def against_release(task, classes, folder, rows=1_000_000):
     ]
     config = write_config(folder / "config.yaml", task, write_models(folder, task, rows, classes=classes))
     work = f"4 {task} files of {rows:,} rows and {classes} classes, to HTML"
-    yield Race(work, f"evalreport at {RELEASE}", time_run(config, command=command), time_run(config), 2)
+    once = partial(time_run, config, repeats=1)
+    yield Race(work, f"evalreport at {RELEASE}", *in_turn(partial(once, command=command), once), 2)
 
 
 def in_memory(python, job, folder, *arguments):

@@ -39,6 +39,7 @@ def time_process(command, statuses=(0,), stop_at=(inf, inf)):
                 if time.perf_counter() - start > stop_at[0] or peak[-1] > stop_at[1] * 1e9:
                     process.kill()
 
+    os.sync()  # or writing out the generated files would slow whichever side runs first
     with tempfile.TemporaryFile("w+") as output:
         start, before = time.perf_counter(), os.times()
         process = psutil.Popen(
@@ -59,6 +60,12 @@ def time_process(command, statuses=(0,), stop_at=(inf, inf)):
 
 def median_of(repeats, measure):
     return sorted(measure() for _ in range(repeats))[repeats // 2]
+
+
+def in_turn(*measures, repeats=3):
+    """The median of each. Taking turns, they meet a shared machine in the same state."""
+    rounds = [[measure() for measure in measures] for _ in range(repeats)]
+    return [sorted(own)[repeats // 2] for own in zip(*rounds, strict=True)]
 
 
 def time_run(config, formats="html", repeats=3, command=(EVALREPORT,)):
