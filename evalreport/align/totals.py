@@ -123,9 +123,9 @@ def _is_sum(last: float, above: Sequence[Amounts]) -> bool:
     return is_beyond and isclose(sum(some.total for some in above), last, rel_tol=_ROUNDING)
 
 
-def _is_vast_sum(value: float, above: Sequence[Amounts]) -> bool:
+def _is_vast_sum(last: float, above: Sequence[Amounts]) -> bool:
     """Trying several rows gives chance more tries."""
-    return _is_sum(value, above) and abs(value) > 5 * max(max(-some.least, some.most) for some in above)
+    return _is_sum(last, above) and abs(last) > 5 * max(max(-some.least, some.most) for some in above)
 
 
 def _is_mean(last: float, above: Sequence[Amounts]) -> bool:
